@@ -63,6 +63,7 @@ _ADDRESS = re.compile(r"(?<=\w)(?:, ?|,? (?:in|near|between) (?:the )?)(?=[A-Z])
 _BRACKETED_ACRONYM = re.compile(r"(?<=\w) ?\( ?[A-Z][A-Z\d.]+ ?\)?$")
 _SCORE = re.compile(r"\d[-–:]\d")
 _WEEKDAY = re.compile("(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day")
+_WORD = re.compile(r"\w+")
 _DIGITS = re.compile(r"\d+")
 _LONGEST_KEY = 200
 _COMMON = 6  # a rarity
@@ -174,7 +175,7 @@ def _described_as(surface: str, tokens: list[str], kind: str) -> str | None:
             or (is_plain and vocabulary().rarity.get(head, UNSEEN_RARITY) < _COMMON)
         ):
             return head
-    is_lower_case = re.search(rf"\b{re.escape(head)}\b", surface) or surface.startswith(("a ", "an "))
+    is_lower_case = head in _WORD.findall(surface) or surface.startswith(("a ", "an "))
     return head if is_plain and is_lower_case else None
 
 

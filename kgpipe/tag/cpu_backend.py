@@ -1,71 +1,52 @@
-"""The tuned CPU path: the encoder in int8, and the heads in NumPy."""
+"""The tuned CPU path: one window at a time on ONNX Runtime, mostly in int8."""
 
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-
-from threadpoolctl import ThreadpoolController
+from collections.abc import Sequence
 
 from kgpipe.tag.candidates import WindowScores
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.layout import lay_out
 from kgpipe.tag.mentions import decode_mentions
-from kgpipe.tag.numpy_heads import NumpyHeads
 from kgpipe.tag.onnx_encoder import OnnxEncoder
+from kgpipe.tag.onnx_graph import Precision
+from kgpipe.tag.onnx_heads import OnnxHeads
 from kgpipe.tag.tokens import Window
 from kgpipe.tag.weights import Weights
 
-
-class _SerialBlas:
-    """Holds BLAS to one thread while any caller is inside, then gives the process its own setting back.
-
-    The heads' matrices are too small to share out, and their sums must not depend on the number of cores.
-    """
-
-    def __init__(self) -> None:
-        self._controller = ThreadpoolController()
-        self._lock = threading.Lock()
-        self._inside = 0
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if not self._inside:
-                self._limit = self._controller.limit(limits=1, user_api="blas")
-            self._inside += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._inside -= 1
-                if not self._inside:
-                    self._limit.restore_original_limits()
-
-
-serial_blas = _SerialBlas()
+_WIDEST_IN_INT8 = 384
 
 
 class CpuBackend:
+    windows_together = 16
+
     def __init__(self, weights: Weights, config: ModelConfig, marker: int, threads: int) -> None:
-        self.encoder = OnnxEncoder(weights, "encoder", config.encoder_config, threads)
+        precision: Precision = "int8" if config.encoder_config["hidden_size"] <= _WIDEST_IN_INT8 else "mixed"
+        self.encoder = OnnxEncoder(weights, "encoder", config.encoder_config, precision, threads)
         self.mention_encoder = self.encoder
         self.marker: int | None = None
         if config.architecture.two_pass:
-            self.mention_encoder = OnnxEncoder(weights, "mention_encoder", config.encoder_config, threads)
+            self.mention_encoder = OnnxEncoder(
+                weights, "mention_encoder", config.encoder_config, precision, threads
+            )
             self.marker = marker
         self.tagger, self.tagger_bias = weights["tagger.weight"].T.copy(), weights["tagger.bias"]
-        self.heads = NumpyHeads(weights, config)
+        self.heads = OnnxHeads(weights, config, precision)
 
-    def score(self, windows: Iterable[Window]) -> Iterator[WindowScores]:
-        with serial_blas():
-            yield from map(self._score_window, windows)
-
-    def _score_window(self, window: Window) -> WindowScores:
-        encoded = self.mention_encoder(window.token_ids, window.shapes)
-        mentions = decode_mentions(window, encoded.hidden @ self.tagger + self.tagger_bias)
-        if len(mentions) < 2:
-            return WindowScores.without_pairs(mentions)
-        layout = lay_out(window, mentions, self.marker)
+    def score(self, windows: Sequence[Window]) -> list[WindowScores]:
+        """Step by step through all windows, since each pass of the encoder empties the processor's caches."""
+        encoded = [self.mention_encoder(window.token_ids, window.shapes) for window in windows]
+        logits = [states.hidden @ self.tagger + self.tagger_bias for states in encoded]
+        found = [decode_mentions(*pair) for pair in zip(windows, logits, strict=True)]
+        layouts = {
+            index: lay_out(windows[index], mentions, self.marker)
+            for index, mentions in enumerate(found)
+            if len(mentions) > 1
+        }
         if self.marker is not None:
-            encoded = self.encoder(layout.token_ids, layout.shapes)
-        return WindowScores(mentions, *self.heads(encoded, layout))
+            for index, layout in layouts.items():
+                encoded[index] = self.encoder(layout.token_ids, layout.shapes)
+        return [
+            WindowScores(mentions, *self.heads(encoded[index], layouts[index]))
+            if index in layouts
+            else WindowScores.without_pairs(mentions)
+            for index, mentions in enumerate(found)
+        ]

@@ -14,24 +14,26 @@ def cluster_mentions(coreference: np.ndarray, margins: np.ndarray, decoding: Dec
 
     D_c and D_r are both means over mention pairs, so D is plain average linkage on their weighted sum.
     """
-    from scipy.cluster.hierarchy import linkage
-
     count = len(coreference)
     if count < 2:
         return np.zeros(count, np.int64)
     probability = sigmoid(coreference.astype(np.float64))
     distance = 1 - (probability + probability.T) / 2
     distance += decoding.relation_penalty * sigmoid(relation_hamming(margins > 0))
-    members = {mention: [mention] for mention in range(count)}
-    merges = linkage(distance[np.triu_indices(count, 1)], "average").tolist()
-    for merged, (left, right, height, _) in enumerate(merges, start=count):
-        if height > decoding.cluster_threshold:
-            break
-        members[merged] = members.pop(int(left)) + members.pop(int(right))
-    clusters = np.empty(count, np.int64)
-    for number, cluster in enumerate(sorted(members.values(), key=min)):
-        clusters[cluster] = number
-    return clusters
+    # SciPy's linkage takes longer to check its input than the few merges of a window take here.
+    np.fill_diagonal(distance, np.inf)
+    sizes, firsts = [1] * count, np.arange(count)
+    while True:
+        left, right = divmod(int(distance.argmin()), count)  # left < right, by symmetry
+        if left == right or not distance[left, right] <= decoding.cluster_threshold:
+            return (np.cumsum(firsts == np.arange(count)) - 1)[firsts]
+        merged = (sizes[left] * distance[left] + sizes[right] * distance[right]) / (
+            sizes[left] + sizes[right]
+        )
+        distance[left] = distance[:, left] = merged
+        distance[right] = distance[:, right] = np.inf
+        sizes[left] += sizes[right]
+        firsts[firsts == right] = left
 
 
 def relation_hamming(labels: np.ndarray) -> np.ndarray:

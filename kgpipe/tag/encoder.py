@@ -1,5 +1,6 @@
 """A Hugging Face encoder with word shapes, optional low-rank adapters, and its last layer's attention."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -25,9 +26,11 @@ class Adapted(nn.Module):
         self.weight, self.bias = linear.weight.requires_grad_(False), linear.bias
         self.adapter_down = nn.Parameter(torch.randn(rank, linear.in_features) / linear.in_features**0.5)
         self.adapter_up = nn.Parameter(torch.zeros(linear.out_features, rank))
+        self.frozen: Callable[[Tensor], Tensor] | None = None  # a faster way to multiply by `weight`
 
     def forward(self, x: Tensor) -> Tensor:
-        return nn.functional.linear(x, self.weight, self.bias) + x @ self.adapter_down.T @ self.adapter_up.T
+        update = nn.functional.linear(x @ self.adapter_down.T, self.adapter_up, self.bias)
+        return update + (self.frozen(x) if self.frozen else x @ self.weight.T)
 
 
 class Encoder(nn.Module):

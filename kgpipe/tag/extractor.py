@@ -1,7 +1,7 @@
 """Texts in, extractions out."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Protocol
 
@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from kgpipe.records import Extraction
 from kgpipe.schema import Schema
+from kgpipe.tag.blas import serial_blas
 from kgpipe.tag.candidates import Candidates, WindowScores, find_candidates
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.device import resolve_device, usable_cores
@@ -19,7 +20,9 @@ from kgpipe.tag.weights import load_weights
 
 
 class Backend(Protocol):
-    def score(self, windows: Iterable[Window]) -> Iterator[WindowScores]: ...
+    windows_together: int  # the most in one call, which bounds the tables that wait
+
+    def score(self, windows: Sequence[Window]) -> list[WindowScores]: ...
 
 
 class Predictor:
@@ -49,8 +52,12 @@ class Predictor:
         return cls(info.config, info.schema, tokenizer, backend)
 
     def candidates(self, windows: Sequence[Window]) -> Iterator[Candidates]:
-        for window, scores in zip(windows, self.backend.score(windows), strict=True):
-            yield find_candidates(window, scores, self.config.decoding)
+        for start in range(0, len(windows), self.backend.windows_together):
+            group = windows[start : start + self.backend.windows_together]
+            with serial_blas():
+                scored = zip(group, self.backend.score(group), strict=True)
+                found = [find_candidates(window, scores, self.config.decoding) for window, scores in scored]
+            yield from found
 
     def extract(self, texts: Sequence[str]) -> list[Extraction]:
         windows = [self.tokenizer.windows(text) for text in texts]

@@ -31,7 +31,10 @@ class Stitcher:
         window = found.window
         self._tokens += len(window.token_ids)
         spans = found.spans
-        numbers = self._join_clusters(found, spans)
+        if following is None and not self._clusters:
+            numbers = list(range(len(spans)))  # the text's only window
+        else:
+            numbers = self._join_clusters(found, spans)
         clusters = [numbers[cluster] for cluster in found.clusters.tolist()]
         self._seen = dict(zip(spans, clusters, strict=True))
         handover = len(self._text)

@@ -1,8 +1,7 @@
 """The reference path, and the GPU path: length-sorted, padded batches through encoder and heads."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 import torch
 
@@ -16,7 +15,6 @@ from kgpipe.tag.tokens import Window
 from kgpipe.tag.weights import Weights
 
 GPU_BATCH_TOKENS = 16_384
-_SORTED_TOGETHER = 256  # windows; bounds the tables that wait on the host
 
 
 def load_model(weights: Weights, config: ModelConfig) -> Tag:
@@ -26,6 +24,8 @@ def load_model(weights: Weights, config: ModelConfig) -> Tag:
 
 
 class TorchBackend:
+    windows_together = 256
+
     def __init__(self, model: Tag, marker: int, device: str, batch_tokens: int | None = None) -> None:
         self.device = torch.device(device)
         self.model = model.to(self.device).eval()
@@ -38,23 +38,21 @@ class TorchBackend:
         # A worker's threads share one model. Taking turns keeps one batch in GPU memory, while others decode.
         self._turn = threading.Lock()
 
-    def score(self, windows: Iterable[Window]) -> Iterator[WindowScores]:
-        remaining = iter(windows)
-        while group := list(islice(remaining, _SORTED_TOGETHER)):
-            waiting = sorted(range(len(group)), key=lambda index: -len(group[index].token_ids))
-            scores: dict[int, WindowScores] = {}
-            while waiting:
-                longest = len(group[waiting[0]].token_ids)
-                batch = waiting[: max(1, self.batch_tokens // longest)]
-                try:
-                    scores.update(zip(batch, self._score_batch([group[i] for i in batch]), strict=True))
-                except torch.OutOfMemoryError:
-                    if len(batch) == 1:
-                        raise
-                    self.batch_tokens = len(batch) // 2 * longest
-                else:
-                    del waiting[: len(batch)]
-            yield from (scores.pop(index) for index in range(len(group)))
+    def score(self, windows: Sequence[Window]) -> list[WindowScores]:
+        waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index].token_ids))
+        scores: dict[int, WindowScores] = {}
+        while waiting:
+            longest = len(windows[waiting[0]].token_ids)
+            batch = waiting[: max(1, self.batch_tokens // longest)]
+            try:
+                scores.update(zip(batch, self._score_batch([windows[i] for i in batch]), strict=True))
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                self.batch_tokens = len(batch) // 2 * longest
+            else:
+                del waiting[: len(batch)]
+        return [scores[index] for index in range(len(windows))]
 
     @torch.inference_mode()
     def _score_batch(self, windows: Sequence[Window]) -> list[WindowScores]:

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from kgpipe.tag.model import Tag
 from kgpipe.training.examples import Example
+from kgpipe.training.frozen import use_int8
 from kgpipe.training.losses import JointLoss
 from kgpipe.training.recipe import Stage
 
@@ -42,6 +43,8 @@ def plan_steps(stage: Stage, examples: Sequence[Example], seed: Sequence[int]) -
 class Trainer:
     def __init__(self, model: Tag, loss: JointLoss, device: torch.device, seed: int) -> None:
         self.model, self.loss, self.device, self.seed = model.to(device), loss.to(device), device, seed
+        if device.type == "cpu":
+            use_int8(model)
         self.steps_done = 0
         named = [*model.named_parameters(), *loss.named_parameters()]
         self.parameters = {name: parameter for name, parameter in named if parameter.requires_grad}

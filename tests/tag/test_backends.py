@@ -9,8 +9,9 @@ from kgpipe.tag.encoder import Encoder
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.layout import WordSpan, lay_out
 from kgpipe.tag.model import PairScorer, Tag, localized_context
-from kgpipe.tag.numpy_heads import NumpyHeads
 from kgpipe.tag.onnx_encoder import Encoded, OnnxEncoder
+from kgpipe.tag.onnx_graph import Graph
+from kgpipe.tag.onnx_heads import OnnxHeads
 from kgpipe.tag.torch_backend import TorchBackend
 
 CPU = torch.device("cpu")
@@ -60,9 +61,25 @@ def test_the_encoders_equal_that_of_transformers(tokenizer, family):
     expected = model.encoder.base(batch.token_ids, output_attentions=True)
     torch.testing.assert_close(encoded.hidden, expected.last_hidden_state)
     torch.testing.assert_close(rows, expected.attentions[-1][:, :, [3, 7]])
-    in_int8 = OnnxEncoder(weights, "encoder", config.encoder_config, 1)(window.token_ids, window.shapes)
-    for found, wanted in zip(in_int8, encoded, strict=False):
-        assert np.linalg.norm(found - wanted[0].numpy()) < 0.05 * wanted.norm()
+    for precision, error in (("float32", 0.001), ("mixed", 0.05), ("int8", 0.05)):
+        tuned = OnnxEncoder(weights, "encoder", config.encoder_config, precision, 1)
+        for found, wanted in zip(tuned(window.token_ids, window.shapes), encoded, strict=False):
+            assert np.linalg.norm(found - wanted[0].numpy()) < error * wanted.norm()
+
+
+def test_mixed_precision_keeps_small_features_beside_huge_ones():
+    random = np.random.default_rng(0)
+    x, weight = random.normal(size=(2, 200, 200)).astype(np.float32)
+    x[:, [7, 99]] *= 500
+    weight[:, [7, 99]] /= 500
+
+    def error(precision):
+        graph = Graph(precision)
+        session = graph.session([graph.product(graph.input("x", "rows", 200), weight)])
+        return np.linalg.norm(session.run(None, {"x": x})[0] - x @ weight.T) / np.linalg.norm(x @ weight.T)
+
+    assert error("mixed") < 0.03
+    assert error("int8") > 0.5
 
 
 def test_adapters_start_as_no_change_and_freeze_the_layers(tokenizer):
@@ -95,13 +112,14 @@ def test_the_pair_scorer_is_the_papers_formula():
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_the_numpy_heads_equal_pytorch(tokenizer, form):
+def test_the_tuned_heads_equal_pytorch(tokenizer, form):
     model, config, weights = random_model(**FORMS[form])
     marker = tokenizer.marker if config.architecture.two_pass else None
     layout = lay_out(tokenizer.windows(TEXTS[0])[0], MENTIONS, marker)
     encoded = model.encoder(*TokenBatch.of([layout], CPU))
     expected = model.fill_tables(encoded, MentionBatch.of([layout], CPU))[2:]
-    found = NumpyHeads(weights, config, doubt=-np.inf)(Encoded(*(x[0].numpy() for x in encoded[:3])), layout)
+    heads = OnnxHeads(weights, config, "float32", doubt=-np.inf)
+    found = heads(Encoded(*(x[0].numpy() for x in encoded[:3])), layout)
     for table, wanted in zip(found, expected, strict=True):
         np.testing.assert_allclose(table, wanted[0], atol=1e-4)
 
