@@ -5,46 +5,29 @@ a build is then least.
 """
 
 import argparse
-import gzip
-import json
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from harness import read_texts, run_build, write_corpus
+
 _LEAST_CHARACTERS = 200
 
 
 def paragraphs(paths: Sequence[Path]) -> Iterator[str]:
-    seen = set()
-    for path in paths:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
-            for line in lines:
-                for paragraph in json.loads(line)["text"].splitlines():
-                    if len(paragraph) >= _LEAST_CHARACTERS and paragraph not in seen:
-                        seen.add(paragraph)
-                        yield paragraph
+    lines = (line for text in read_texts(paths) for line in text.splitlines())
+    return iter(dict.fromkeys(line for line in lines if len(line) >= _LEAST_CHARACTERS))
 
 
 def build(label: str, texts: Sequence[str], folder: Path) -> float:
-    corpus, output = folder / "corpus.jsonl", folder / "kg"
-    corpus.write_text(
-        "".join(json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(texts))
-    )
-    command = [sys.executable, "-m", "kgpipe", "build", "--input", str(corpus), "--output", str(output)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"The build failed: {label}.")
-    report, seconds = json.loads((output / "report.json").read_text()), usage.ru_utime + usage.ru_stime
+    built = run_build(write_corpus(folder / "corpus.jsonl", texts), folder / "kg")
     print(
-        f"{label:<12}{seconds:7.1f} CPU s  {usage.ru_maxrss / 1024:5.0f} MB  "
-        f"{report['extraction']['extracted']:6,} extracted  {report['status']}",
+        f"{label:<12}{built.processor_seconds:7.1f} CPU s  {built.megabytes:5.0f} MB  "
+        f"{built.report['extraction']['extracted']:6,} extracted  {built.report['status']}",
         flush=True,
     )
-    return seconds
+    return built.processor_seconds
 
 
 def main() -> None:

@@ -1,11 +1,13 @@
 """`kgpipe build`, which is also `python -m pipelines.build_kg`."""
 
+import atexit
 import contextlib
+import gc
 import json
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,19 @@ from kgpipe.graph.store.storage import is_uri
 _UNKNOWN_IDS_SHOWN = 5
 
 
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Imports and steps make millions of objects and hardly a cycle, so most collections find nothing."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, *thresholds[1:])
+    atexit.register(gc.freeze)  # or the interpreter searches them all once more as it exits
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_rare_collections()
 def main(argv: Sequence[str]) -> int:
     started = time.monotonic()
     parser = build_parser()

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import gc
 import json
 import logging
 import re
@@ -57,7 +56,7 @@ def _run_here(request: Request, options: PipelineOptions) -> dict[str, Any]:
         if not isinstance(storage, LocalStorage):
             # Spills are read in many small pieces, and an object store takes a request for each.
             request = dataclasses.replace(request, scratch=pipeline.local_tempdir)
-        for context in (_holding(storage), _quiet_beam(), _rare_collections(), storage_errors(storage.root)):
+        for context in (_holding(storage), _quiet_beam(), storage_errors(storage.root)):
             stack.enter_context(context)
         monitor = stack.enter_context(watching(request.launch_id))
         before = read_if_present(storage, MANIFEST)
@@ -143,17 +142,6 @@ def _quiet_beam() -> Iterator[None]:
     # Not after a failure, of which the runner's other threads have yet to hear.
     for logger, level in zip(loggers, levels, strict=True):
         logger.setLevel(level)
-
-
-@contextlib.contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Steps make millions of tuples and hardly a cycle, so the collector's usual pace is wasted on them."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(50_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _explain(error: BaseException, monitor: Monitor, storage: Storage, before: bytes | None) -> BaseException:

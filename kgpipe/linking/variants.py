@@ -20,7 +20,7 @@ _DESIGNATORS = {
 }
 _SIMILAR_SOUNDS = str.maketrans("cqgzwvj", "kkksffi")
 _SILENT = re.compile(r"(?<=.)[aeiouyh ]+")
-_DOUBLED = re.compile(r"(.)\1+")
+_DOUBLED = re.compile(r"(.)(?=\1)")
 _LONGEST_SHORTENED = 8  # in words; a longer name is a title, and has no predictable short form
 
 
@@ -109,7 +109,7 @@ def _nicknames() -> NickNamer:
 def sound_of(key: str) -> str:
     """A skeleton of consonants, which spelling variants share: Gaddafi, Gadhafi and Qaddafi."""
     plain = f"{key} ".replace("s ", " ").replace("ph", "f").translate(_SIMILAR_SOUNDS)
-    return _DOUBLED.sub(r"\1", _SILENT.sub("", plain))
+    return _DOUBLED.sub("", _SILENT.sub("", plain))
 
 
 def spelling_match(key: str, other: str) -> str | None:
@@ -148,7 +148,7 @@ def _respelled(word: str, other: str) -> bool:
 def _without_variation(word: str) -> str:
     for written, plain in (("ue", "u"), ("oe", "o"), ("ae", "a"), ("our", "or"), ("y", "i"), ("ph", "f")):
         word = word.replace(written, plain)
-    return _DOUBLED.sub(r"\1", word)
+    return _DOUBLED.sub("", word)
 
 
 def names_clash(key: str, other: str, people: bool) -> bool:

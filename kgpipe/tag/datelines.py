@@ -16,6 +16,8 @@ _WEEKDAYS = frozenset({"monday", "tuesday", "wednesday", "thursday", "friday", "
 def dateline_clusters(found: Candidates, kinds: Sequence[Kind]) -> list[int]:
     """The clusters that are mentioned in datelines and nowhere else."""
     window = found.window
+    if not any(kinds[mention.type] == "time" for mention in found.mentions):
+        return []
     says_more = np.array(
         [word.form[0].isalnum() and word.form.lower() not in _WEEKDAYS for word in window.words]
     )

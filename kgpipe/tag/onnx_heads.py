@@ -13,7 +13,7 @@ from kgpipe.tag.onnx_graph import Graph, Precision
 from kgpipe.tag.weights import Weights
 
 # A pair that the coarse table scores below this, for both tasks, is settled without the fine one.
-DOUBT = -2.5
+DOUBT = -2.0
 _SETTLED = -12.0
 
 
@@ -56,9 +56,10 @@ class _HeadsGraph(Graph):
 
         mirrored = self.transpose(coreference, 1, 0)
         in_doubt = step("Greater", step("Max", coreference, mirrored, relation), _number(doubt))
-        # The diagonal keeps K above 0, which a reshape needs.
-        in_doubt = step("Or", in_doubt, step("Cast", "diagonal", to=TensorProto.BOOL))
-        pairs = self.reshape(step("NonZero", self.reshape(in_doubt, -1)), -1)
+        in_doubt = step("And", in_doubt, step("Less", "diagonal", _number(1)))
+        # Decoding has no use for the diagonal, but its first cell keeps K above 0, which a reshape needs.
+        in_doubt = step("Or", self.reshape(in_doubt, -1), step("Equal", "cells", np.array(0)))
+        pairs = self.reshape(step("NonZero", in_doubt), -1)
         flat_features = step("Gather", flat_features, pairs)
         if form.cluster_context:
             likely = step("Sigmoid", step("Mul", step("Add", coreference, mirrored), _number(0.5)))

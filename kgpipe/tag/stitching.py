@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -72,18 +73,17 @@ class Stitcher:
     def _add_relations(self, found: Candidates, numbers: list[int]) -> None:
         calibration = self._config.calibration
         confidences = logistic(found.confidence_features, calibration.confidence).round(4)
-        dates_the_text = np.isin(found.triples[:, 1], dateline_clusters(found, self._kinds))
-        kept = np.flatnonzero((confidences >= self._floor) & ~dates_the_text)
+        wanted = confidences >= self._floor
+        for cluster in dateline_clusters(found, self._kinds):
+            wanted &= found.triples[:, 1] != cluster
+        kept = np.flatnonzero(wanted)
         evidence = choose_evidence(logistic(found.evidence_features[kept], calibration.evidence))
         for (subject, target, relation), confidence, chosen in zip(
             found.triples[kept].tolist(), confidences[kept].tolist(), evidence.tolist(), strict=True
         ):
             key = (numbers[subject], relation, numbers[target])
             if key[0] != key[2] and confidence > self._relations.get(key, (0,))[0]:
-                spans = tuple(
-                    span for span, wanted in zip(found.window.sentences, chosen, strict=True) if wanted
-                )
-                self._relations[key] = (confidence, spans)
+                self._relations[key] = (confidence, tuple(compress(found.window.sentences, chosen)))
 
     def extraction(self) -> Extraction:
         types = defaultdict(list)

@@ -8,7 +8,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from kgpipe.records import Span
-from kgpipe.tag.windows import Outline, cut_windows
+from kgpipe.tag.windows import MAX_NAMES, MAX_TOKENS, Outline, cut_windows
 from kgpipe.text.cohesion import cohesion, points_back
 from kgpipe.text.sentences import segment
 from kgpipe.text.words import Word
@@ -74,16 +74,6 @@ class WindowTokenizer:
             for word, end in zip(words, previous_ends, strict=False)
         ]
         token_offsets = [0, *accumulate(len(ids) for ids, _ in encoded)]
-        named = [word.form[0].isupper() or word.form[0].isdigit() for word in words]
-        name_offsets = [0, *accumulate(now and not before for before, now in pairwise([False, *named]))]
-        outline = Outline(
-            token_offsets,
-            name_offsets,
-            paragraph_starts,
-            sentence_starts,
-            cohesion(words, sentence_starts),
-            {start for start in paragraph_starts if points_back(words, start)},
-        )
         sentence_of_word = np.searchsorted(sentence_starts, np.arange(len(words)), side="right")
 
         def window(part: range) -> Window:
@@ -107,4 +97,15 @@ class WindowTokenizer:
                 ],
             )
 
+        # A name starts at every other word at most, so a text this short needs no outline.
+        if token_offsets[-1] <= MAX_TOKENS and len(words) <= 2 * MAX_NAMES:
+            return [window(range(len(words)))] if words else []
+        outline = _outline(words, token_offsets, paragraph_starts, sentence_starts)
         return [window(part) for part in cut_windows(outline)]
+
+
+def _outline(words: list[Word], tokens: list[int], paragraphs: list[int], sentences: list[int]) -> Outline:
+    named = [word.form[0].isupper() or word.form[0].isdigit() for word in words]
+    names = [0, *accumulate(now and not before for before, now in pairwise([False, *named]))]
+    pointing_back = {start for start in paragraphs if points_back(words, start)}
+    return Outline(tokens, names, paragraphs, sentences, cohesion(words, sentences), pointing_back)

@@ -1,6 +1,8 @@
 """Words in a normal form, so that the way a file was saved does not reach the model."""
 
+import re
 import unicodedata
+from functools import partial
 from typing import NamedTuple
 
 import regex
@@ -13,6 +15,7 @@ _WORD = regex.compile(
     rf"|[\p{{L}}\p{{N}}](?:[{_INVISIBLE}]{{0,2}}[\p{{L}}\p{{N}}\p{{M}}]){{0,{_MAX_WORD - 1}}}"
     r"|[^\s\p{C}\p{Z}\p{M}]"
 )
+_ASCII_WORD = re.compile(rf"'s(?![A-Za-z0-9])|[A-Za-z0-9]{{1,{_MAX_WORD}}}|[!-~]")  # the same, and faster
 _PLAIN = str.maketrans("‘’‚‛′“”„‟″«»‐‑−", '\'\'\'\'\'"""""""---', _INVISIBLE)
 
 
@@ -20,6 +23,9 @@ class Word(NamedTuple):
     form: str
     start: int
     end: int
+
+
+_word = partial(tuple.__new__, Word)  # in C, where `Word(...)` is a call in Python
 
 
 def normal_form(word: str) -> str:
@@ -30,4 +36,9 @@ def normal_form(word: str) -> str:
 
 def split_words(text: str, start: int = 0, end: int | None = None) -> list[Word]:
     """Runs of letters and digits, the possessive 's, and each other visible character by itself."""
-    return [Word(normal_form(match[0]), *match.span()) for match in _WORD.finditer(text, start, end)]
+    end = len(text) if end is None else end
+    if text[start:end].isascii():
+        return [
+            _word((match[0], match.start(), match.end())) for match in _ASCII_WORD.finditer(text, start, end)
+        ]
+    return [_word((normal_form(match[0]), *match.span())) for match in _WORD.finditer(text, start, end)]

@@ -1,7 +1,7 @@
 """Cross-document linking on Beam: one GroupByKey for each step of `kgpipe.linking.linker`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import apache_beam as beam
@@ -11,7 +11,6 @@ from kgpipe.linking.entities import LinkedEntity
 from kgpipe.linking.linker import ENTITIES, STEPS, Step
 from kgpipe.linking.namesakes import route
 from kgpipe.linking.options import LinkingOptions
-from kgpipe.linking.profiles import Profile
 from kgpipe.linking.setup import Setup
 from kgpipe.schema import Schema
 
@@ -57,9 +56,7 @@ class _WithSetup(beam.DoFn):
 
 
 class _Route(_WithSetup):
-    def process(
-        self, profiles: Iterable[Profile], schema: Schema, options: LinkingOptions
-    ) -> Iterator[tuple[str, bytes]]:
+    def process(self, profiles: Any, schema: Schema, options: LinkingOptions) -> Iterator[tuple[str, bytes]]:
         for _, key, value in route(profiles, self._setup_for(schema, options)):
             yield key, value
 

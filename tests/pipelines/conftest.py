@@ -36,3 +36,4 @@ def extracted(monkeypatch):
 @pytest.fixture
 def small_parts(monkeypatch):
     monkeypatch.setattr(decision, "_PART_DOCUMENTS", 2)
+    monkeypatch.setattr(decision, "_MOST_GROWTH", 1)

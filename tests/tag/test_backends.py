@@ -118,10 +118,11 @@ def test_the_tuned_heads_equal_pytorch(tokenizer, form):
     layout = lay_out(tokenizer.windows(TEXTS[0])[0], MENTIONS, marker)
     encoded = model.encoder(*TokenBatch.of([layout], CPU))
     expected = model.fill_tables(encoded, MentionBatch.of([layout], CPU))[2:]
+    pairs = ~np.eye(len(MENTIONS), dtype=bool)
     heads = OnnxHeads(weights, config, "float32", doubt=-np.inf)
     found = heads(Encoded(*(x[0].numpy() for x in encoded[:3])), layout)
     for table, wanted in zip(found, expected, strict=True):
-        np.testing.assert_allclose(table, wanted[0], atol=1e-4)
+        np.testing.assert_allclose(table[pairs], wanted[0][pairs], atol=1e-4)
 
 
 def test_markers_surround_each_mention(tokenizer):
@@ -176,7 +177,8 @@ def test_the_two_pass_form_runs_on_the_tuned_path(tokenizer):
     windows = tokenizer.windows(TEXTS[2])
     (found,) = CpuBackend(weights, config, tokenizer.marker, 1).score(windows)
     (expected,) = TorchBackend(model, tokenizer.marker, "cpu").score(windows)
-    np.testing.assert_allclose(found.margins, expected.margins, atol=0.05)
+    pairs = ~np.eye(len(found.mentions), dtype=bool)
+    np.testing.assert_allclose(found.margins[pairs], expected.margins[pairs], atol=0.05)
 
 
 def test_the_tuned_path_agrees_with_the_reference_on_the_shipped_model(fast_extractor, examples):

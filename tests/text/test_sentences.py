@@ -70,3 +70,11 @@ def test_segments_hold_every_word_once_and_in_order(text):
     assert all(word.form and word.start < word.end for word in words)
     covered = {index for word in words for index in range(word.start, word.end)}
     assert {index for index, character in enumerate(text) if character.isalnum()} <= covered
+
+
+@given(
+    st.text(st.sampled_from("aZ09's _-.\t\n\x00\x1f\x7f~") | st.characters(max_codepoint=127)), st.booleans()
+)
+def test_ascii_text_has_the_words_that_it_has_among_other_letters(text, long):
+    text = "x" * 70 * long + text
+    assert split_words(text) == split_words(text + " é")[:-1]

@@ -49,7 +49,7 @@ def decode_extraction(encoded: str, text: str) -> Extraction:
         for start, end, label, cluster in stored["mentions"]
     )
     relations = tuple(
-        Relation(subject, predicate, target, confidence, tuple(Span(*span) for span in spans))
+        Relation(subject, predicate, target, confidence, tuple(map(Span._make, spans)))
         for subject, predicate, target, confidence, spans in stored["relations"]
     )
     return Extraction(mentions, relations, stored["tokens"])

@@ -13,9 +13,12 @@ from kgpipe.transforms.build.steps import Stage, Step, Task
 from kgpipe.transforms.build.tally import Tally, add_up
 from kgpipe.transforms.extraction import MODEL_FAILURE
 
-# A part is what one task holds in memory as Python objects.
-_PART_CHARACTERS = 2_000_000
-_PART_DOCUMENTS = 8_000
+# A part is what one task holds in memory as Python objects. Parts start small, and grow once there are
+# enough of them, since every part sends a parcel to every other.
+_PART_CHARACTERS = 250_000
+_PART_DOCUMENTS = 1_000
+_ENOUGH_PARTS = 16
+_MOST_GROWTH = 8
 _CHANGES = ("added", "edited", "retagged", "deleted", "pruned")
 
 
@@ -63,5 +66,6 @@ def _decide(task: Task, tally: Tally) -> Iterator[Run]:
     if not changed and not run.reshapes:
         yield run
         return
-    parts = max(counts["characters"] / _PART_CHARACTERS, counts["documents_after"] / _PART_DOCUMENTS, 1)
+    small = max(counts["characters"] / _PART_CHARACTERS, counts["documents_after"] / _PART_DOCUMENTS, 1)
+    parts = max(min(small, _ENOUGH_PARTS), small / _MOST_GROWTH)
     yield dataclasses.replace(run, parts=math.ceil(parts))

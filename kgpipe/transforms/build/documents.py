@@ -14,6 +14,7 @@ from kgpipe.graph.tables import document_row, make_table, table_schema
 from kgpipe.linking.demonyms import separate_languages
 from kgpipe.linking.profiles import Profile, profile_document
 from kgpipe.records import Extraction, Reject
+from kgpipe.transforms.build.batches import of_batches
 from kgpipe.transforms.build.changes import KEPT_REJECTS
 from kgpipe.transforms.build.extracting import DOCUMENTS, EXTRACTIONS
 from kgpipe.transforms.build.steps import TALLY, Channels, Inbox, Receive, Stage, Task
@@ -30,7 +31,7 @@ class WriteDocuments(Stage):
         )
         listed = (rejects, written[KEPT_REJECTS]) | Receive(_write_rejects, self._run)
         return {
-            PROFILES: written["main"],
+            PROFILES: of_batches(written["main"]),
             CLUSTERS: written[CLUSTERS],
             FINDINGS: written[FINDINGS],
             TALLY: (written[TALLY], listed[TALLY]) | beam.Flatten(),

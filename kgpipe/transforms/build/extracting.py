@@ -12,6 +12,7 @@ from apache_beam.transforms.window import GlobalWindows
 from kgpipe.graph.store.extractions import CHECKPOINT_SCHEMA, encode_extraction
 from kgpipe.graph.store.parquet import read_parquet, write_parquet
 from kgpipe.records import Document
+from kgpipe.transforms.build.batches import of_batches
 from kgpipe.transforms.build.changes import TAKE_DOCUMENTS, TAKE_EXTRACTIONS
 from kgpipe.transforms.build.monitor import monitor_of
 from kgpipe.transforms.build.request import Request
@@ -56,11 +57,13 @@ class Extract(Stage):
         if request.accelerator:
             # Not on this whole stage: NameModel would draw the steps that it fuses with onto a GPU.
             inference = inference.with_resource_hints(accelerator=request.accelerator)
-        saved = (
+        outcomes = (
             ((texts,) | Receive(_load_texts, self._run, stage="extract"))["main"]
             | inference
             | "Accumulate" >> beam.ParDo(_Accumulate(request.launch_id))
-            | Step(_save_extractions, self._run, sends=[EXTRACTIONS], stage="extract")
+        )
+        saved = of_batches(outcomes) | Step(
+            _save_extractions, self._run, sends=[EXTRACTIONS], stage="extract"
         )
         return {channel: saved[channel] for channel in (EXTRACTIONS, TALLY)}
 

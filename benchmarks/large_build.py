@@ -1,0 +1,129 @@
+"""A whole build of many articles, with recorded extractions standing in for the model.
+
+    python benchmarks/large_build.py PARAGRAPHS.jsonl.gz [--articles 50000]
+
+The model reads the paragraphs once. Each article joins some of them, and most have their names respelled,
+so that the number of entities grows with the corpus while a few are everywhere.
+"""
+
+import argparse
+import pickle
+import random
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from harness import build_with_timers, read_texts, run_build, write_corpus
+
+from kgpipe import Extractor
+from kgpipe.records import Extraction, Mention, Relation, Span
+
+_SPELLINGS = 1_000  # of each name; the one of rank r is chosen in proportion to 1/r
+_REPLAY = "--replay"
+
+Recording = dict[str, Extraction]  # by a paragraph's outline
+
+
+@cache
+def _cipher(number: int) -> dict[int, int]:
+    """Vowels stay vowels, so that a name still looks like one."""
+    shuffler = random.Random(number)
+    table: dict[int, int] = {}
+    for letters in ("aeiou", "bcdfghklmnprstvwz"):
+        table |= str.maketrans(letters, "".join(shuffler.sample(letters, len(letters))))
+    return table if number else {}
+
+
+_BLANK = str.maketrans("aeioubcdfghklmnprstvwz", "a" * 5 + "b" * 17)
+
+
+def outline(paragraph: str) -> str:
+    """The same however its names are spelled."""
+    return paragraph.translate(_BLANK)
+
+
+def make_articles(
+    paragraphs: Sequence[str], names: Sequence[list[Span]], count: int, size: int
+) -> Iterator[str]:
+    chooser = random.Random(0)
+    for _ in range(count):
+        parts = []
+        for index in chooser.choices(range(len(paragraphs)), k=size):
+            text, cipher = paragraphs[index], _cipher(int(_SPELLINGS ** chooser.random()) - 1)
+            for start, end in names[index]:
+                text = text[:start] + text[start:end].translate(cipher) + text[end:]
+            parts.append(text)
+        yield "\n".join(parts)
+
+
+def replay(recording: Recording, article: str) -> Extraction:
+    mentions: list[Mention] = []
+    relations: list[Relation] = []
+    offset = clusters = 0
+    for paragraph in article.split("\n"):
+        found = recording[outline(paragraph)]
+        mentions += [
+            Mention(
+                m.start + offset, m.end + offset, paragraph[m.start : m.end], m.type, m.cluster + clusters
+            )
+            for m in found.mentions
+        ]
+        relations += [
+            replace(
+                r,
+                subject_cluster=r.subject_cluster + clusters,
+                object_cluster=r.object_cluster + clusters,
+                spans=tuple(Span(start + offset, end + offset) for start, end in r.spans),
+            )
+            for r in found.relations
+        ]
+        offset += len(paragraph) + 1
+        clusters += len({mention.cluster for mention in found.mentions})
+    return Extraction(tuple(mentions), tuple(relations))
+
+
+def build_from_recording(path: str, *flags: str) -> int:
+    recording = pickle.loads(Path(path).read_bytes())
+    Extractor.extract = lambda self, texts: [replay(recording, text) for text in texts]  # type: ignore[method-assign]
+    return build_with_timers(*flags)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", nargs="+", type=Path, help="JSON Lines with a `text` field")
+    parser.add_argument("--articles", type=int, default=50_000)
+    parser.add_argument("--paragraphs", type=int, default=10, help="in an article")
+    parser.add_argument(
+        "--recorded", type=int, default=4_400, help="the most paragraphs that the model reads"
+    )
+    flags = parser.parse_args()
+    paragraphs = [" ".join(text.split()) for text in islice(read_texts(flags.corpus), flags.recorded)]
+    extractor = Extractor(device="cpu")
+    extractions = extractor.extract(paragraphs)
+    respelled = {
+        name for name, kind in extractor.schema.types.items() if kind.kind != "place" and not kind.is_literal
+    }
+    names = [[Span(m.start, m.end) for m in found.mentions if m.type in respelled] for found in extractions]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        recording = folder / "recording"
+        recording.write_bytes(pickle.dumps(dict(zip(map(outline, paragraphs), extractions, strict=True))))
+        articles = make_articles(paragraphs, names, flags.articles, flags.paragraphs)
+        corpus = write_corpus(folder / "articles.jsonl", articles)
+        built = run_build(corpus, folder / "kg", launcher=(__file__, _REPLAY, recording))
+        files = [path for path in (folder / "kg" / "snapshots").rglob("*") if path.is_file()]
+        read, written = corpus.stat().st_size / 1e6, sum(path.stat().st_size for path in files) / 1e6
+    print(", ".join(f"{count:,} {table}" for table, count in built.report["rows"].items()))
+    print(f"{read:,.0f} MB read, {written:,.0f} MB written, {built.megabytes:,.0f} MB of memory at the peak")
+    print(f"{built.seconds:.0f} s, {built.processor_seconds:.0f} processor s")
+    print(built.shares().replace("tokens and decoding", "replaying"))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == [_REPLAY]:
+        sys.exit(build_from_recording(*sys.argv[2:]))
+    main()
