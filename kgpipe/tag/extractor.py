@@ -62,14 +62,15 @@ class Predictor:
     def extract(self, texts: Sequence[str]) -> list[Extraction]:
         windows = [self.tokenizer.windows(text) for text in texts]
         candidates = self.candidates(list(chain.from_iterable(windows)))
+        return [self.stitch(text, parts, candidates) for text, parts in zip(texts, windows, strict=True)]
+
+    def stitch(self, text: str, windows: Sequence[Window], candidates: Iterator[Candidates]) -> Extraction:
+        """Takes one of `candidates` for each window."""
         kinds = [self.schema.types[name].kind for name in self.config.types]
-        extractions = []
-        for text, parts in zip(texts, windows, strict=True):
-            stitcher = Stitcher(text, self.config, kinds, CONFIDENCE_FLOOR)
-            for following in [*parts[1:], None] if parts else []:
-                stitcher.add(next(candidates), following)
-            extractions.append(stitcher.extraction())
-        return extractions
+        stitcher = Stitcher(text, self.config, kinds, CONFIDENCE_FLOOR)
+        for following in [*windows[1:], None] if windows else []:
+            stitcher.add(next(candidates), following)
+        return stitcher.extraction()
 
 
 class Extractor:

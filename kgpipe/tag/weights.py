@@ -54,13 +54,19 @@ def weights_fit(path: Path, config: ModelConfig) -> bool:
     )
 
 
-def load_weights(path: Path, config: ModelConfig) -> Weights:
-    """Every parameter of `Tag` in float32, with adapters merged into the layers that they adapt."""
+def read_weights(path: Path) -> Weights:
+    """What the file holds, in float32."""
     stored = load_file(path)
     weights = {name: array.astype(np.float32) for name, array in stored.items() if not name.endswith(_SCALE)}
     for name, array in weights.items():
         if name + _SCALE in stored:
             array *= stored[name + _SCALE][:, None]
+    return weights
+
+
+def load_weights(path: Path, config: ModelConfig) -> Weights:
+    """Every parameter of `Tag` in float32, with adapters merged into the layers that they adapt."""
+    weights = read_weights(path)
     if config.shares_base_weights:
         base = _base_weights(config)
         for encoder in ("encoder", "mention_encoder")[: 1 + config.architecture.two_pass]:

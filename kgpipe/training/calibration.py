@@ -8,6 +8,7 @@ import numpy as np
 
 from kgpipe.evaluation.extraction import GoldIndex, as_built, score_extractions, touched
 from kgpipe.records import Span
+from kgpipe.tag.candidates import Candidates
 from kgpipe.tag.config import Calibration
 from kgpipe.tag.decoding import sigmoid
 from kgpipe.tag.extractor import Predictor
@@ -32,10 +33,15 @@ def fit_logistic(features: Sequence[np.ndarray], outcomes: Sequence[bool]) -> tu
 
 def calibrate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Calibration:
     documents = [document for document in documents if document.relations is not None]
-    fitted = _fit_regressions(predictor, documents)
+    windows = [predictor.tokenizer.windows(document.text) for document in documents]
+    candidates = [list(predictor.candidates(parts)) for parts in windows]
+    fitted = _fit_regressions(predictor, documents, candidates)
     config = replace(predictor.config, calibration=fitted)
     calibrated = Predictor(config, predictor.schema, predictor.tokenizer, predictor.backend)
-    extractions = calibrated.extract([document.text for document in documents])
+    extractions = [
+        calibrated.stitch(document.text, parts, iter(found))
+        for document, parts, found in zip(documents, windows, candidates, strict=True)
+    ]
 
     def f1(threshold: float) -> float:
         kept = (as_built(extraction, predictor.schema, threshold) for extraction in extractions)
@@ -46,14 +52,16 @@ def calibrate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Ca
     return replace(fitted, min_confidence=_THRESHOLDS[smooth.argmax()]) if smooth.any() else fitted
 
 
-def _fit_regressions(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Calibration:
+def _fit_regressions(
+    predictor: Predictor, documents: Sequence[LabelledDocument], candidates: Sequence[list[Candidates]]
+) -> Calibration:
     config = predictor.config
     fact_features, facts_right = [], []
     sentence_features: list[np.ndarray] = []
     sentences_right: list[bool] = []
-    for document in documents:
+    for document, of_windows in zip(documents, candidates, strict=True):
         gold = GoldIndex(document)
-        for found in predictor.candidates(predictor.tokenizer.windows(document.text)):
+        for found in of_windows:
             spans = defaultdict(list)
             types: dict[int, str] = {}
             for span, mention, cluster in zip(

@@ -19,6 +19,7 @@ def model_card(
 
     form = config.architecture
     revision = f" at revision `{form.revision}`" if form.revision else ""
+    parent = f", trained further from the model `{recipe.start_from}`" if recipe.start_from else ""
     lines = [
         "---",
         "library_name: kgpipe",
@@ -27,9 +28,9 @@ def model_card(
         "",
         "# A kgpipe model",
         "",
-        f"TAG (Zhang, Li and Zou, ACL 2023) on `{form.encoder}`{revision}. It finds the {len(config.types)} "
-        f"entity types and {len(config.relations)} relations of `schema.json`, and no others. "
-        "Pass this folder to `kgpipe build --model`.",
+        f"TAG (Zhang, Li and Zou, ACL 2023) on `{form.encoder}`{revision}{parent}. "
+        f"It finds the {len(config.types)} entity types and {len(config.relations)} relations of "
+        "`schema.json`, and no others. Pass this folder to `kgpipe build --model`.",
         "",
         "## Data",
         "",

@@ -3,12 +3,14 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
 from kgpipe.errors import KgpipeError
 from kgpipe.schema import EntityType, RelationType, Schema
+from kgpipe.text.sentences import segment
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.readers import read_labelled
 from kgpipe.training.recipe import Dataset, Recipe
@@ -21,7 +23,7 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
     documents = {}
     for dataset in (*recipe.training_data, recipe.validation):
         whole = read(folder / dataset.path)
-        documents[dataset] = whole[dataset.start : dataset.stop]
+        documents[dataset] = [_opening(doc, dataset.opening) for doc in whole[dataset.start : dataset.stop]]
         if not documents[dataset]:
             raise KgpipeError(
                 f"{dataset.path} has {len(whole)} documents, and its start and stop select none."
@@ -29,6 +31,15 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
         if not dataset.teacher and not any(document.mentions for document in documents[dataset]):
             raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs a teacher.")
     return documents
+
+
+def _opening(document: LabelledDocument, characters: int | None) -> LabelledDocument:
+    """Whole sentences, or the first words of one that is too long."""
+    if characters is None or document.mentions or len(document.text) <= characters:
+        return document
+    sentences = [sentence for paragraph in segment(document.text[:characters]) for sentence in paragraph]
+    end = sentences[-2][-1].end if len(sentences) > 1 else characters
+    return replace(document, text=document.text[:end])
 
 
 def choose_schema(recipe: Recipe, recipe_folder: Path, documents: Documents) -> Schema:

@@ -18,10 +18,13 @@ class Dataset:
     complete: bool = True  # false where true relations are missing from the labels
     repeat: int = 1  # times in each epoch
     teacher: str | None = None  # a model that supplies the labels that are missing
+    opening: int | None = None  # the most characters to take of a text without labels
     credit: str = ""  # for the model card
 
     def __post_init__(self) -> None:
         require_positive(self, "repeat")
+        if self.opening is not None:
+            require_positive(self, "opening")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Recipe:
     stages: tuple[Stage, ...]
     validation: Dataset
     schema: str | None = None  # without one, types and relations come from the data
+    start_from: str | None = None  # a model whose weights replace the encoder's and the random heads
     namespace: str = "urn:kgpipe:schema:"  # for the IRIs of those
     decoding: Decoding = Decoding()
     loss: LossWeights = LossWeights()

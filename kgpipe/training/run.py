@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.extraction import as_built, score_extractions
-from kgpipe.schema import Schema
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import CARD, read_model_info, write_config
 from kgpipe.tag.torch_backend import TorchBackend
@@ -22,10 +21,11 @@ from kgpipe.training.calibration import calibrate
 from kgpipe.training.card import model_card
 from kgpipe.training.datasets import Documents, check_labels, choose_schema, read_datasets
 from kgpipe.training.export import export_model
+from kgpipe.training.inheritance import inherit_weights
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.loop import Step, Trainer
 from kgpipe.training.losses import JointLoss
-from kgpipe.training.recipe import Recipe, read_recipe
+from kgpipe.training.recipe import read_recipe
 from kgpipe.training.rules import close_under, mine_rules
 from kgpipe.training.setup import plan_recipe, start_model
 from kgpipe.training.teacher import teach
@@ -47,12 +47,18 @@ class TrainingRun:
         self.teachers = {
             data: read_model_info(data.teacher) for data in self.recipe.training_data if data.teacher
         }
+        self.parent = read_model_info(self.recipe.start_from) if self.recipe.start_from else None
+        for model in filter(None, (self.parent, *self.teachers.values())):
+            if model.path.resolve() == output.resolve():
+                raise KgpipeError(f"The recipe learns from {model.name}, so name another --output.")
         self.output, self.report = output, report
         self.checkpoint = output / STATE_FOLDER / "checkpoint.safetensors"
 
     def train(self, device: str, checkpoint_seconds: float) -> Scores:
         with self._claim_output():
             model, config, tokenizer = start_model(self.recipe, self.schema)
+            if self.parent:
+                inherit_weights(model, config, self.parent)
             steps = plan_recipe(self.recipe, self._completed_documents(device), tokenizer, config)
             marker = tokenizer.marker if config.architecture.two_pass else None
             loss = JointLoss(config, self.recipe.loss, marker)
@@ -69,7 +75,7 @@ class TrainingRun:
 
     def _claim_output(self) -> FileLock:
         state = self.checkpoint.parent
-        identity = _identity(self.recipe, self.schema, self.documents)
+        identity = self._identity()
         try:
             if self.output.exists() and not state.is_dir() and any(self.output.iterdir()):
                 raise KgpipeError(
@@ -89,6 +95,16 @@ class TrainingRun:
         except OSError as error:
             raise KgpipeError(f"Cannot write to {self.output}: {error.strerror}.") from error
         return lock
+
+    def _identity(self) -> str:
+        """Covers what shapes the weights, so that a finished run can be decoded and calibrated anew."""
+        shaping = {key: asdict(self.recipe)[key] for key in ("architecture", "stages", "loss", "seed")}
+        models = [model.fingerprint for model in (self.parent, *self.teachers.values()) if model]
+        labels = [list(self.schema.types), list(self.schema.relations)]
+        digest = hashlib.sha256(json.dumps([shaping, models, labels]).encode())
+        for dataset in dict.fromkeys(self.recipe.training_data):
+            digest.update(ascii(self.documents[dataset]).encode())
+        return digest.hexdigest()
 
     def _completed_documents(self, device: str) -> Documents:
         """With the gaps in their labels filled, first by rules and then by teachers."""
@@ -153,12 +169,3 @@ def _validate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Sc
     return score_extractions(
         documents, (as_built(found, predictor.schema, threshold) for found in extractions)
     )
-
-
-def _identity(recipe: Recipe, schema: Schema, documents: Documents) -> str:
-    """Covers what shapes the weights, so that a finished run can be decoded and calibrated anew."""
-    shaping = {key: asdict(recipe)[key] for key in ("architecture", "stages", "loss", "seed")}
-    digest = hashlib.sha256(json.dumps([shaping, list(schema.types), list(schema.relations)]).encode())
-    for dataset in dict.fromkeys(recipe.training_data):
-        digest.update(ascii(documents[dataset]).encode())
-    return digest.hexdigest()

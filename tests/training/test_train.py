@@ -11,6 +11,7 @@ from kgpipe import Extractor
 from kgpipe.cli.main import main
 from kgpipe.tag.decoding import sigmoid
 from kgpipe.training.calibration import fit_logistic
+from kgpipe.training.datasets import read_datasets
 from kgpipe.training.recipe import read_recipe
 from tests.tiny import STORIES, write_jsonl, write_recipe
 
@@ -70,6 +71,42 @@ def test_a_student_learns_from_a_teacher_and_text_alone(tiny_model, tmp_path, ca
     recipe.write_text(recipe.read_text().replace('data = [{ path = "labels.jsonl" }]', taught))
     assert train(recipe, tmp_path / "model") == 0
     assert json.loads(capsys.readouterr().out)["relation_f1"] == 100
+
+
+def test_a_run_starts_from_a_model_and_keeps_the_labels_that_they_share(trained, tmp_path, capsys):
+    recipe, parent = trained
+    schema = json.loads((parent / "schema.json").read_text())
+    schema["types"] = {
+        "Animal": {"label": "Animal", "iri": "urn:x:animal"},
+        **dict(reversed(schema["types"].items())),
+    }
+    schema["relations"] = {
+        "owns": {"label": "owns", "iri": "urn:x:owns"},
+        **dict(reversed(schema["relations"].items())),
+    }
+    recipe.with_name("wider.json").write_text(json.dumps(schema))
+    further = recipe.with_name("further.toml")
+    heading = f'schema = "wider.json"\nstart_from = {json.dumps(str(parent))}\n'
+    further.write_text(heading + recipe.read_text().replace("epochs = 4", "epochs = 0.01"))
+    assert train(further, tmp_path / "model") == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert (scores["mention_f1"], scores["relation_recall"]) == (100, 100)
+
+    assert train(further, parent) == 2
+    assert "name another --output" in capsys.readouterr().err
+    further.write_text(further.read_text().replace("fine_width = 32", "fine_width = 16"))
+    assert train(further, tmp_path / "other") == 2
+    assert "which has fine_width = 32." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("opening", "kept"), [(35, "Ada Quill works for Acme."), (9, "Ada Quill")])
+def test_only_text_without_labels_is_cut_to_its_opening(tmp_path, opening, kept):
+    path = write_recipe(tmp_path)
+    write_jsonl(tmp_path / "labels.jsonl", [STORIES[0], {"text": STORIES[0]["text"]}])
+    path.write_text(path.read_text().replace('"labels.jsonl" }', f'"labels.jsonl", opening = {opening} }}'))
+    recipe = read_recipe(path)
+    documents = read_datasets(recipe, tmp_path)[recipe.training_data[0]]
+    assert [document.text for document in documents] == [STORIES[0]["text"], kept]
 
 
 def test_an_output_that_holds_something_else_is_refused(trained, tmp_path, capsys):

@@ -1,0 +1,40 @@
+"""Starts training from a kgpipe model's weights, whose types and relations may be others."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import torch
+
+from kgpipe.errors import KgpipeError
+from kgpipe.tag.config import ModelConfig
+from kgpipe.tag.folder import WEIGHTS, ModelInfo
+from kgpipe.tag.model import Tag
+from kgpipe.tag.weights import read_weights
+
+
+def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo) -> None:
+    """The outputs for a type or relation that the parent lacks keep their random start."""
+    ours, theirs = asdict(config.architecture), asdict(parent.config.architecture)
+    if differing := [f"{key} = {theirs[key]!r}" for key in ours if ours[key] != theirs[key]]:
+        raise KgpipeError(
+            f"To start from {parent.name}, the recipe's [architecture] must be that model's, "
+            f"which has {', '.join(differing)}."
+        )
+    rows, parent_rows = _row_names(config), _row_names(parent.config)
+    parameters = dict(model.named_parameters())
+    for name, array in read_weights(parent.path / WEIGHTS).items():
+        values, inherited = parameters[name].data, torch.from_numpy(array)
+        layer = name.rpartition(".")[0]
+        if layer not in rows:
+            values.copy_(inherited)
+            continue
+        for row, label in enumerate(rows[layer]):
+            if label in parent_rows[layer]:
+                values[row] = inherited[parent_rows[layer].index(label)]
+
+
+def _row_names(config: ModelConfig) -> dict[str, Sequence[object]]:
+    """For the layers that have a row for each label. Numbers stand for rows that every model has."""
+    outputs = [0, 1, *config.relations]
+    tags = [0, *((name, place) for name in config.types for place in "BI")]
+    return {"tagger": tags, "types": config.types, "fine.bilinear": outputs, "fine.linear": outputs}
