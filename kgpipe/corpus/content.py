@@ -11,8 +11,8 @@ from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from kgpipe.corpus import limits
-from kgpipe.corpus.decoding import wide_encoding
 from kgpipe.corpus.faults import Fault, as_fault, too_large
+from kgpipe.text.decoding import wide_encoding
 
 _CHUNK = 1 << 16
 _HEAD = 1 << 18

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from kgpipe.corpus.content import Position
-from kgpipe.corpus.decoding import decode, looks_binary
 from kgpipe.corpus.faults import Fault
 from kgpipe.corpus.fields import Fields, choose_fields, text_candidates
 from kgpipe.corpus.formats import binary_fault
 from kgpipe.corpus.options import ReadOptions
+from kgpipe.text.decoding import decode, looks_binary
 
 _LINES_SEARCHED = 50
 NO_DELIMITER = "\uffff"  # in a table of one column, every comma is text

@@ -8,10 +8,10 @@ from itertools import islice
 from kgpipe.corpus import limits
 from kgpipe.corpus.content import Content, Position
 from kgpipe.corpus.csv_header import Header
-from kgpipe.corpus.decoding import decode
 from kgpipe.corpus.faults import Fault, too_large
 from kgpipe.corpus.fields import Record
 from kgpipe.corpus.lines import Line, read_lines
+from kgpipe.text.decoding import decode
 
 _REREAD_LINES = 1_000_000  # keeps the search for the end of broken rows linear
 

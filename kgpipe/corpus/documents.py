@@ -9,12 +9,12 @@ from typing import Any
 
 from kgpipe.corpus import limits
 from kgpipe.corpus.dates import iso_date
-from kgpipe.corpus.decoding import decode, escape_surrogates, replace_surrogates
 from kgpipe.corpus.faults import Fault
 from kgpipe.corpus.fields import Fields, Record, choose_fields
 from kgpipe.corpus.language import is_other_language
 from kgpipe.corpus.options import ReadOptions
 from kgpipe.records import Document
+from kgpipe.text.decoding import decode, escape_surrogates, replace_surrogates
 
 
 @dataclass(frozen=True, slots=True)

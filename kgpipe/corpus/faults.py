@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from kgpipe.corpus.decoding import escape_surrogates
 from kgpipe.records import Reject
+from kgpipe.text.decoding import escape_surrogates
 
 _FILE_CODES = frozenset(
     {

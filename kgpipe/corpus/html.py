@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from lxml import etree
 
 from kgpipe.corpus.blocks import join_blocks, parse_html, prose_of
-from kgpipe.corpus.decoding import decode
 from kgpipe.corpus.documents import Prose
+from kgpipe.text.decoding import decode
 
 # Importing trafilatura warns about a proxy library, which we never need: we download nothing.
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from kgpipe.corpus import limits
-from kgpipe.corpus.decoding import decode
 from kgpipe.corpus.faults import Fault
 from kgpipe.corpus.fields import Record, flatten, text_candidates
 from kgpipe.corpus.options import ReadOptions
+from kgpipe.text.decoding import decode
 
 _DECODER = json.JSONDecoder(strict=False)  # raw tabs and control characters in strings are text too
 _GAP = re.compile(r"[\s,\ufeff\x1a]*")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from kgpipe.corpus import limits
 from kgpipe.corpus.content import Content, Position
-from kgpipe.corpus.decoding import looks_binary
 from kgpipe.corpus.faults import Fault, too_large
 from kgpipe.corpus.formats import binary_fault
 from kgpipe.corpus.lines import read_lines
+from kgpipe.text.decoding import looks_binary
 
 Piece = tuple[Position, bytes | Fault]
 

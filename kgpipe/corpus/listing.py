@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 
-from kgpipe.corpus.decoding import escape_surrogates
 from kgpipe.corpus.files import File, FileSystem
 from kgpipe.corpus.formats import SUPPORTED, format_by_name
 from kgpipe.errors import KgpipeError
+from kgpipe.text.decoding import escape_surrogates
 
 _WILDCARD = re.compile(r"[*?\[]")
 # Besides dot files: Office's lock files, and what macOS, Hadoop and Spark leave next to the data.

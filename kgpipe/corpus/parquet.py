@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 
 from kgpipe.corpus import limits
 from kgpipe.corpus.content import check_ratio
-from kgpipe.corpus.decoding import decode
 from kgpipe.corpus.faults import Fault, as_fault
 from kgpipe.corpus.fields import Fields, Record, choose_fields, flatten
 from kgpipe.corpus.options import ReadOptions
+from kgpipe.text.decoding import decode
 
 _BATCH_ROWS = 32
 

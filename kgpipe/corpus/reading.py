@@ -9,7 +9,6 @@ from kgpipe.corpus import limits
 from kgpipe.corpus.content import Content
 from kgpipe.corpus.csv_header import find_header
 from kgpipe.corpus.csv_rows import csv_rows
-from kgpipe.corpus.decoding import decode, looks_binary
 from kgpipe.corpus.documents import Prose, file_document, record_document
 from kgpipe.corpus.faults import Fault, as_fault, source_of
 from kgpipe.corpus.fields import Fields, Record
@@ -20,6 +19,7 @@ from kgpipe.corpus.json_values import Piece, cut_json, json_layout
 from kgpipe.corpus.options import ReadOptions
 from kgpipe.corpus.shards import Shard, seekable
 from kgpipe.records import Document, Reject
+from kgpipe.text.decoding import decode, looks_binary
 
 # A record with its line or row, and its fields where a header has settled them for all.
 _Row = tuple[int, Record | Fault, Fields | None]

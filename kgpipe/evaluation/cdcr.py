@@ -13,12 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.chains import ChainMention
 from kgpipe.evaluation.conll import ConllDocument, parse_conll
 from kgpipe.linking.concepts.heads import find_head
+from kgpipe.text.decoding import decode_file
 
 _LAYOUT = "*.conll or *mentions*.json files, as ECB+ and NewsWCL50 have in Diverse_CDCR_datasets"
 _DAMAGED = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
@@ -50,7 +49,7 @@ def read_cdcr(path: Path) -> CdcrCorpus:
     marked: dict[str, ConllDocument] = {}
     listed: list[ChainMention] = []
     for source, data in _files(Path(path)):
-        text = _decode(data, source)
+        text = decode_file(data, source)
         if source.lower().endswith(".json"):
             listed += _listed_mentions(text, source)
             continue
@@ -101,15 +100,6 @@ def _files(path: Path) -> Iterator[tuple[str, bytes]]:
                         yield f"{path}/{member.name}", content.read()
     except _DAMAGED as error:
         raise KgpipeError(f"Cannot read {path}: {error}. Check that it is whole and readable.") from error
-
-
-def _decode(data: bytes, source: str) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        if (guess := from_bytes(data).best()) is None:
-            raise KgpipeError(f"{source} is not text. Save it as UTF-8.") from None
-        return str(guess)
 
 
 def _identity(mention: ChainMention) -> tuple[str, int, int, int, str]:

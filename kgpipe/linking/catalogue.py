@@ -12,10 +12,11 @@ from kgpipe.linking.lexicon import UNSEEN_RARITY, gazetteer, vocabulary
 from kgpipe.linking.names import read_name
 from kgpipe.linking.profiles import Profile
 from kgpipe.linking.senses import Sense
-from kgpipe.linking.sheets import Row, column_name, decode, read_sheet, refuse
+from kgpipe.linking.sheets import Row, column_name, read_sheet, refuse
 from kgpipe.linking.surroundings import words_of
 from kgpipe.linking.traits import STATED, countries_named
 from kgpipe.schema import Schema
+from kgpipe.text.decoding import decode_file
 
 MAX_ENTRIES = 1_000_000  # every worker holds the catalogue
 _SYNONYMS = {"iri": "id", "uri": "id", "label": "name", "alias": "aliases"}
@@ -31,7 +32,7 @@ class CatalogueEntry(NamedTuple):
 
 
 def read_catalogue(data: bytes, source: str, schema: Schema) -> tuple[CatalogueEntry, ...]:
-    text = decode(data, source)
+    text = decode_file(data, source)
     is_json = text.lstrip().startswith(("{", "["))
     rows = _json_rows(text, source) if is_json else read_sheet(text, source, ("id", "name"), _SYNONYMS)
     if len(rows) > MAX_ENTRIES:

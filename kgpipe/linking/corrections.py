@@ -8,8 +8,9 @@ from kgpipe.linking.folding import fold, tidy
 from kgpipe.linking.names import read_name
 from kgpipe.linking.profiles import Profile
 from kgpipe.linking.senses import Mark
-from kgpipe.linking.sheets import column_name, decode, read_sheet, refuse
+from kgpipe.linking.sheets import column_name, read_sheet, refuse
 from kgpipe.schema import Schema
+from kgpipe.text.decoding import decode_file
 
 MUST_LINK, CANNOT_LINK, WRONG_FACT = ACTIONS = ("must_link", "cannot_link", "wrong_fact")
 _SYNONYMS = {"subject": "name", "object": "other_name", "doc": "doc_id", "other_doc": "other_doc_id"}
@@ -35,7 +36,9 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
     predicates |= {column_name(name): name for name in schema.relations}
     lines: dict[Correction, int] = {}
     problems = []
-    for line, row in read_sheet(decode(data, source), source, ("action", "name", "other_name"), _SYNONYMS):
+    for line, row in read_sheet(
+        decode_file(data, source), source, ("action", "name", "other_name"), _SYNONYMS
+    ):
         given = Correction(*(row.get(field, "") for field in Correction._fields))
         predicate = predicates.get(column_name(given.predicate).removeprefix("wdt:"), "")
         correction = given._replace(action=column_name(given.action), predicate=predicate)

@@ -5,26 +5,11 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 
-from charset_normalizer import from_bytes
-
 from kgpipe.errors import KgpipeError
 
 Row = tuple[int, dict[str, str]]  # its line, and its cells by column
 _HEADER_LINES = 10  # a title may stand above the header
 _PROBLEMS_SHOWN = 10
-
-
-def decode(data: bytes, source: str) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" not in text:
-        return text
-    best = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]).best()
-    if best is None or "\0" in str(best):
-        raise KgpipeError(f"{source} is not text. Save it as CSV in UTF-8.")
-    return str(best).removeprefix("\ufeff")
 
 
 def column_name(heading: str) -> str:

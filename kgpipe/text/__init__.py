@@ -1,1 +1,1 @@
-"""Words and sentences, with offsets into the text as it was given."""
+"""Text from bytes, and its words and sentences, with offsets into the text as it was given."""

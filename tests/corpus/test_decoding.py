@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgpipe.corpus.decoding import decode
+from kgpipe.text.decoding import decode
 
 TEXT = "Irène Joliot-Curie’s “café” –\xa0€5.\r\nNext line.\n"
 seeded = settings(max_examples=50)

@@ -3,6 +3,8 @@
 import codecs
 import re
 
+from kgpipe.errors import KgpipeError
+
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -63,6 +65,15 @@ def decode(data: bytes, declared: str | None = None) -> str:
     if re.search(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]", data):
         return text.translate(_STRAY_BYTES)
     return codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]
+
+
+def decode_file(data: bytes, source: str) -> str:
+    """For a whole file of names or labels, which must be text."""
+    encoding = wide_encoding(data)
+    text = data.decode(encoding, "replace") if encoding else decode(data.removeprefix(codecs.BOM_UTF8))
+    if "\0" in text or (not encoding and looks_binary(data[:_SAMPLE])):
+        raise KgpipeError(f"{source} is not text. Save it as plain text or CSV, in UTF-8.")
+    return text.removeprefix("\ufeff")
 
 
 def replace_surrogates(text: str) -> str:
