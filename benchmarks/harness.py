@@ -5,6 +5,7 @@ import gc
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -61,9 +62,19 @@ def run_build(corpus: Path, output: Path, *flags: str, launcher: Sequence[str | 
     """`launcher` is a script, with any arguments of its own, that hands the rest to `build_with_timers`."""
     timings = output.with_suffix(".json")
     cost = run_python(*launcher, timings, "--input", corpus, "--output", output, "--device=cpu", *flags)
-    stages = json.loads(timings.read_text())
+    stages, megabytes = json.loads(timings.read_text())
     stages[START_UP] = cost.processor_seconds - sum(stages.values())
-    return Build(**vars(cost), report=json.loads((output / "report.json").read_text()), stages=stages)
+    report = json.loads((output / "report.json").read_text())
+    if report["rejects"]:
+        sys.exit(f"The build rejected documents, so its cost would mislead: {report['rejects']}")
+    return Build(cost.seconds, cost.processor_seconds, megabytes or cost.megabytes, report, stages)
+
+
+def _own_peak_megabytes() -> float | None:
+    """On Linux, the peak that a parent is told of is never less than the parent's own."""
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return int(peak[1]) / 1024 if peak else None
 
 
 class _Timers:
@@ -114,7 +125,8 @@ def build_with_timers(timings: str, *flags: str) -> int:
 
     Monitor.step = timed_step  # type: ignore[method-assign, assignment]
     status = main(["build", *flags])
-    Path(timings).write_text(json.dumps(dict(sorted(timers.seconds.items(), key=lambda item: -item[1]))))
+    stages = dict(sorted(timers.seconds.items(), key=lambda item: -item[1]))
+    Path(timings).write_text(json.dumps([stages, _own_peak_megabytes()]))
     return status
 
 

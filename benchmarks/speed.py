@@ -40,8 +40,9 @@ def time_encoder(model: str, texts: Sequence[str]) -> float:
     backend = predictor.backend
     assert isinstance(backend, CpuBackend)
     windows = [window for text in texts for window in predictor.tokenizer.windows(text)]
+    encoders = {backend.mention_encoder, backend.encoder}  # two in the paper's form
     return seconds_a_character(
-        texts, windows, lambda window: backend.encoder(window.token_ids, window.shapes)
+        texts, windows, lambda w: [encode(w.token_ids, w.shapes) for encode in encoders]
     )
 
 

@@ -5,29 +5,36 @@ a build is then least.
 """
 
 import argparse
+import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from harness import read_texts, run_build, write_corpus
+from harness import read_texts, run_python, write_corpus
 
 _LEAST_CHARACTERS = 200
 
 
 def paragraphs(paths: Sequence[Path]) -> Iterator[str]:
-    lines = (line for text in read_texts(paths) for line in text.splitlines())
-    return iter(dict.fromkeys(line for line in lines if len(line) >= _LEAST_CHARACTERS))
+    seen = set()
+    for text in read_texts(paths):
+        for paragraph in text.splitlines():
+            if len(paragraph) >= _LEAST_CHARACTERS and paragraph not in seen:
+                seen.add(paragraph)
+                yield paragraph
 
 
 def build(label: str, texts: Sequence[str], folder: Path) -> float:
-    built = run_build(write_corpus(folder / "corpus.jsonl", texts), folder / "kg")
+    corpus, output = write_corpus(folder / "corpus.jsonl", texts), folder / "kg"
+    cost = run_python("-m", "kgpipe", "build", "--input", corpus, "--output", output)
+    report = json.loads((output / "report.json").read_text())
     print(
-        f"{label:<12}{built.processor_seconds:7.1f} CPU s  {built.megabytes:5.0f} MB  "
-        f"{built.report['extraction']['extracted']:6,} extracted  {built.report['status']}",
+        f"{label:<12}{cost.processor_seconds:7.1f} CPU s  {cost.megabytes:5.0f} MB  "
+        f"{report['extraction']['extracted']:6,} extracted  {report['status']}",
         flush=True,
     )
-    return built.processor_seconds
+    return cost.processor_seconds
 
 
 def main() -> None:

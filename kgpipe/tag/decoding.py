@@ -17,6 +17,8 @@ def cluster_mentions(coreference: np.ndarray, margins: np.ndarray, decoding: Dec
     count = len(coreference)
     if count < 2:
         return np.zeros(count, np.int64)
+    if np.isnan(coreference).any():
+        raise ValueError("a coreference score is not a number")
     probability = sigmoid(coreference.astype(np.float64))
     distance = 1 - (probability + probability.T) / 2
     distance += decoding.relation_penalty * sigmoid(relation_hamming(margins > 0))
@@ -25,7 +27,7 @@ def cluster_mentions(coreference: np.ndarray, margins: np.ndarray, decoding: Dec
     sizes, firsts = [1] * count, np.arange(count)
     while True:
         left, right = divmod(int(distance.argmin()), count)  # left < right, by symmetry
-        if left == right or not distance[left, right] <= decoding.cluster_threshold:
+        if left == right or distance[left, right] > decoding.cluster_threshold:
             return (np.cumsum(firsts == np.arange(count)) - 1)[firsts]
         merged = (sizes[left] * distance[left] + sizes[right] * distance[right]) / (
             sizes[left] + sizes[right]

@@ -5,6 +5,7 @@ Shapes: M mentions, A anchors, L tokens, S sentences, K pairs that reach the fin
 
 import numpy as np
 from onnx import TensorProto
+from onnxruntime import RunOptions
 
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.layout import PAIR_FEATURES, Layout
@@ -15,6 +16,7 @@ from kgpipe.tag.weights import Weights
 # A pair that the coarse table scores below this, for both tasks, is settled without the fine one.
 DOUBT = -2.0
 _SETTLED = -12.0
+_CROWDED = 80  # mentions; the memory that so large a table took is given back
 
 
 def _number(value: float) -> np.ndarray:
@@ -57,7 +59,7 @@ class _HeadsGraph(Graph):
         mirrored = self.transpose(coreference, 1, 0)
         in_doubt = step("Greater", step("Max", coreference, mirrored, relation), _number(doubt))
         in_doubt = step("And", in_doubt, step("Less", "diagonal", _number(1)))
-        # Decoding has no use for the diagonal, but its first cell keeps K above 0, which a reshape needs.
+        # A mention has no relation to itself, but the first cell keeps K above 0, which a reshape needs.
         in_doubt = step("Or", self.reshape(in_doubt, -1), step("Equal", "cells", np.array(0)))
         pairs = self.reshape(step("NonZero", in_doubt), -1)
         flat_features = step("Gather", flat_features, pairs)
@@ -140,6 +142,8 @@ class OnnxHeads:
     ) -> None:
         graph = _HeadsGraph(weights, config, precision)
         self._session = graph.session(graph.fill_tables(doubt))
+        self._shrinking = RunOptions()
+        self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
 
     def __call__(self, encoded: Encoded, layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Coreference scores, relation margins and sentence attention, each [M, M, ...]."""
@@ -151,7 +155,8 @@ class OnnxHeads:
         inputs["same_sentence"] = (layout.sentences[:, None] == layout.sentences).astype(np.float32)
         inputs["diagonal"] = np.eye(count, dtype=np.float32)
         inputs["cells"] = np.arange(count * count)
-        pairs, fine, attention = self._session.run(None, encoded._asdict() | inputs)
+        options = self._shrinking if count > _CROWDED else None
+        pairs, fine, attention = self._session.run(None, encoded._asdict() | inputs, options)
 
         def table(values: np.ndarray, elsewhere: float) -> np.ndarray:
             dense = np.full((count * count, *values.shape[1:]), elsewhere, np.float32)

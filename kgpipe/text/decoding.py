@@ -68,9 +68,12 @@ def decode(data: bytes, declared: str | None = None) -> str:
 
 
 def decode_file(data: bytes, source: str) -> str:
-    """For a whole file of names or labels, which must be text."""
+    """A file of names has too little prose to guess from, so it is read as Unicode or as Windows-1252."""
     encoding = wide_encoding(data)
-    text = data.decode(encoding, "replace") if encoding else decode(data.removeprefix(codecs.BOM_UTF8))
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        text = codecs.charmap_decode(data.removeprefix(codecs.BOM_UTF8), "strict", _WINDOWS_1252)[0]
     if "\0" in text or (not encoding and looks_binary(data[:_SAMPLE])):
         raise KgpipeError(f"{source} is not text. Save it as plain text or CSV, in UTF-8.")
     return text.removeprefix("\ufeff")

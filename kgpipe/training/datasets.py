@@ -34,11 +34,14 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
 
 
 def _opening(document: LabelledDocument, characters: int | None) -> LabelledDocument:
-    """Whole sentences, or the first words of one that is too long."""
+    """Whole sentences, or whole words if those would leave less than half."""
     if characters is None or document.mentions or len(document.text) <= characters:
         return document
-    sentences = [sentence for paragraph in segment(document.text[:characters]) for sentence in paragraph]
-    end = sentences[-2][-1].end if len(sentences) > 1 else characters
+    # Reading on shows whether a sentence or a word ends at the limit.
+    sentences = [sentence for part in segment(document.text[: characters + 100]) for sentence in part]
+    end = max((words[-1].end for words in sentences if words[-1].end <= characters), default=0)
+    if 2 * end < characters:
+        end = max((word.end for words in sentences for word in words if word.end <= characters), default=0)
     return replace(document, text=document.text[:end])
 
 

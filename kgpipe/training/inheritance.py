@@ -1,5 +1,6 @@
 """Starts training from a kgpipe model's weights, whose types and relations may be others."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -15,7 +16,7 @@ from kgpipe.tag.weights import read_weights
 def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo) -> None:
     """The outputs for a type or relation that the parent lacks keep their random start."""
     ours, theirs = asdict(config.architecture), asdict(parent.config.architecture)
-    if differing := [f"{key} = {theirs[key]!r}" for key in ours if ours[key] != theirs[key]]:
+    if differing := [f"{key} = {json.dumps(theirs[key])}" for key in ours if ours[key] != theirs[key]]:
         raise KgpipeError(
             f"To start from {parent.name}, the recipe's [architecture] must be that model's, "
             f"which has {', '.join(differing)}."

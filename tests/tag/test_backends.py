@@ -125,6 +125,16 @@ def test_the_tuned_heads_equal_pytorch(tokenizer, form):
         np.testing.assert_allclose(table[pairs], wanted[0][pairs], atol=1e-4)
 
 
+@pytest.mark.parametrize("precision", ["mixed", "int8"])
+def test_rounding_moves_the_heads_scores_little(tokenizer, precision):
+    model, config, weights = random_model()
+    layout = lay_out(tokenizer.windows(TEXTS[0])[0], MENTIONS)
+    encoded = Encoded(*(x[0].numpy() for x in model.encoder(*TokenBatch.of([layout], CPU))[:3]))
+    exact, rounded = (OnnxHeads(weights, config, p, -np.inf)(encoded, layout) for p in ("float32", precision))
+    for table, wanted in zip(rounded, exact, strict=True):
+        assert 0 < np.abs(table - wanted).max() < 0.03
+
+
 def test_markers_surround_each_mention(tokenizer):
     layout = lay_out(
         tokenizer.windows("Ada Quill Acme works")[0], [WordSpan(0, 2, 0), WordSpan(2, 3, 0)], tokenizer.marker

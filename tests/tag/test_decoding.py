@@ -71,3 +71,8 @@ def test_a_score_passes_a_threshold_exactly_when_the_formula_does(seed, aggregat
             if head != tail and (votes if aggregation == "vote" else cells.mean() > threshold):
                 expected.add((head, tail, relation))
         assert set(map(tuple, triples[scores > threshold].tolist())) == expected
+
+
+def test_a_score_that_is_not_a_number_is_an_error():
+    with pytest.raises(ValueError, match="not a number"):
+        cluster_mentions(np.array([[9, np.nan], [9, 9]]), np.zeros((2, 2, 1)), Decoding())

@@ -5,7 +5,7 @@ import pytest
 from kgpipe.errors import KgpipeError
 from kgpipe.text.decoding import decode_file
 
-SHEET = "name,other_name\r\nIrène Joliot-Curie,Curie’s daughter\r\n"
+SHEET = "name,other_name\r\nIrène Joliot-Curie,Curie’s daughter\r\n„Weiß“,McÉlroy\r\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])

@@ -90,7 +90,7 @@ def test_a_run_starts_from_a_model_and_keeps_the_labels_that_they_share(trained,
     further.write_text(heading + recipe.read_text().replace("epochs = 4", "epochs = 0.01"))
     assert train(further, tmp_path / "model") == 0
     scores = json.loads(capsys.readouterr().out)
-    assert (scores["mention_f1"], scores["relation_recall"]) == (100, 100)
+    assert (scores["mention_f1"], scores["relation_f1"]) == (100, 100)
 
     assert train(further, parent) == 2
     assert "name another --output" in capsys.readouterr().err
@@ -99,7 +99,9 @@ def test_a_run_starts_from_a_model_and_keeps_the_labels_that_they_share(trained,
     assert "which has fine_width = 32." in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("opening", "kept"), [(35, "Ada Quill works for Acme."), (9, "Ada Quill")])
+@pytest.mark.parametrize(
+    ("opening", "kept"), [(35, "Ada Quill works for Acme."), (25, "Ada Quill works for Acme."), (7, "Ada")]
+)
 def test_only_text_without_labels_is_cut_to_its_opening(tmp_path, opening, kept):
     path = write_recipe(tmp_path)
     write_jsonl(tmp_path / "labels.jsonl", [STORIES[0], {"text": STORIES[0]["text"]}])

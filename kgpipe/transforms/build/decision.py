@@ -66,6 +66,9 @@ def _decide(task: Task, tally: Tally) -> Iterator[Run]:
     if not changed and not run.reshapes:
         yield run
         return
-    small = max(counts["characters"] / _PART_CHARACTERS, counts["documents_after"] / _PART_DOCUMENTS, 1)
-    parts = max(min(small, _ENOUGH_PARTS), small / _MOST_GROWTH)
-    yield dataclasses.replace(run, parts=math.ceil(parts))
+    yield dataclasses.replace(run, parts=count_parts(counts["characters"], counts["documents_after"]))
+
+
+def count_parts(characters: int, documents: int) -> int:
+    small = max(characters / _PART_CHARACTERS, documents / _PART_DOCUMENTS, 1)
+    return math.ceil(max(min(small, _ENOUGH_PARTS), small / _MOST_GROWTH))
