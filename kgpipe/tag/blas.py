@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,9 +15,13 @@ class _SerialBlas:
     """
 
     def __init__(self) -> None:
-        self._controller = ThreadpoolController()
         self._lock = threading.Lock()
         self._inside = 0
+
+    @cached_property
+    def _controller(self) -> ThreadpoolController:
+        """Made late, since it knows only the libraries that are loaded by then."""
+        return ThreadpoolController()
 
     @contextmanager
     def __call__(self) -> Iterator[None]:

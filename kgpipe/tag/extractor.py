@@ -62,7 +62,8 @@ class Predictor:
     def extract(self, texts: Sequence[str]) -> list[Extraction]:
         windows = [self.tokenizer.windows(text) for text in texts]
         candidates = self.candidates(list(chain.from_iterable(windows)))
-        return [self.stitch(text, parts, candidates) for text, parts in zip(texts, windows, strict=True)]
+        with serial_blas():
+            return [self.stitch(text, parts, candidates) for text, parts in zip(texts, windows, strict=True)]
 
     def stitch(self, text: str, windows: Sequence[Window], candidates: Iterator[Candidates]) -> Extraction:
         """Takes one of `candidates` for each window."""

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
 from onnxruntime import InferenceSession
 
+from kgpipe.tag import onnx_format
 from kgpipe.tag.weights import quantize_rows
 
 FUSED = "com.microsoft"
@@ -29,25 +29,29 @@ class Graph:
 
     def __init__(self, precision: Precision) -> None:
         self._precision = precision
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(FUSED, 1)]
-        self._model = helper.make_model(
-            helper.make_graph([], "graph", [], []), opset_imports=opsets, ir_version=8
-        )
+        self._inputs: list[bytes] = []
+        self._constants: list[bytes] = []
+        self._nodes: list[bytes] = []
 
-    def input(self, name: str, *shape: int | str, kind: int = TensorProto.FLOAT) -> str:
-        self._model.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+    def input(self, name: str, *shape: int | str, data_type: str = "float32") -> str:
+        self._inputs.append(onnx_format.typed_value(name, data_type, shape))
         return name
 
     def _constant(self, array: np.ndarray) -> str:
-        constants = self._model.graph.initializer
-        constants.append(numpy_helper.from_array(array, f"constant{len(constants)}"))
-        return constants[-1].name
+        name = f"constant{len(self._constants)}"
+        self._constants.append(onnx_format.tensor(name, array))
+        return name
 
-    def node(self, operator: str, *inputs: str | np.ndarray, outputs: int, **attributes: Any) -> list[str]:
+    def node(
+        self, operator: str, *inputs: str | np.ndarray, outputs: int, domain: str = "", **attributes: Any
+    ) -> list[str]:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        results = [f"node{len(self._model.graph.node)}.{index}" for index in range(outputs)]
-        self._model.graph.node.append(helper.make_node(operator, names, results, **attributes))
+        results = [f"node{len(self._nodes)}.{index}" for index in range(outputs)]
+        self._nodes.append(onnx_format.node(operator, domain, names, results, attributes))
         return results
+
+    def cast(self, x: str, data_type: str) -> str:
+        return self.step("Cast", x, to=onnx_format.DATA_TYPES[data_type])
 
     def step(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         return self.node(operator, *inputs, outputs=1, **attributes)[0]
@@ -65,9 +69,7 @@ class Graph:
         _, columns = self.node("TopK", peaks, np.array([len(zeros)]), outputs=2)
         mask = self.step("ScatterElements", np.ones(width, np.float32), columns, zeros)
         ordinary = self._in_int8(self.step("Mul", x, mask), weight, bias)
-        rows = self.step(
-            "Cast", self.step("Gather", weight.T.astype(np.float16), columns), to=TensorProto.FLOAT
-        )
+        rows = self.cast(self.step("Gather", weight.T.astype(np.float16), columns), "float32")
         return self.step("Gemm", self.step("Gather", x, columns, axis=1), rows, ordinary)
 
     def _in_int8(self, x: str, weight: np.ndarray, bias: np.ndarray | None) -> str:
@@ -86,7 +88,7 @@ class Graph:
         return self.step("Transpose", x, perm=axes)
 
     def session(self, outputs: Sequence[str], threads: int = 1, arena: bool = True) -> InferenceSession:
-        self._model.graph.output.extend(ValueInfoProto(name=name) for name in outputs)
+        model = onnx_format.model(self._nodes, self._constants, self._inputs, outputs, {"": 18, FUSED: 1})
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -94,9 +96,7 @@ class Graph:
         options.enable_cpu_mem_arena = arena
         options.log_severity_level = 3
         onnxruntime.disable_telemetry_events()
-        session = InferenceSession(
-            self._model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-        )
+        session = InferenceSession(model, options, providers=["CPUExecutionProvider"])
         session.disable_fallback()
         session._model_bytes = None  # a copy of the weights, kept only for falling back
         return session

@@ -4,7 +4,6 @@ Shapes: M mentions, A anchors, L tokens, S sentences, K pairs that reach the fin
 """
 
 import numpy as np
-from onnx import TensorProto
 from onnxruntime import RunOptions
 
 from kgpipe.tag.config import ModelConfig
@@ -31,9 +30,9 @@ class _HeadsGraph(Graph):
         self.attention_heads = config.encoder_config["num_attention_heads"]
         for name in Encoded._fields:
             self.input(name, "L", self.width)
-        self.input("anchors", "A", kind=TensorProto.INT64)
-        self.input("types", "M", kind=TensorProto.INT64)
-        self.input("cells", "M * M", kind=TensorProto.INT64)
+        self.input("anchors", "A", data_type="int64")
+        self.input("types", "M", data_type="int64")
+        self.input("cells", "M * M", data_type="int64")
         self.input("pooling", "M", "A")
         self.input("features", "M", "M", PAIR_FEATURES)
         self.input("token_sentences", "L", "S")
