@@ -22,6 +22,7 @@ from kgpipe.graph.store import folder
 from kgpipe.graph.store.failures import InputRefused, OutputBusy, StorageFailure
 from kgpipe.graph.store.manifest import MANIFEST, REPORT
 from kgpipe.graph.store.storage import LocalStorage, Storage, read, read_if_present
+from kgpipe.tag.blas import serial_blas
 from kgpipe.tag.device import resolve_device
 from kgpipe.transforms.build.monitor import Monitor, watching
 from kgpipe.transforms.build.request import Request
@@ -56,7 +57,7 @@ def _run_here(request: Request, options: PipelineOptions) -> dict[str, Any]:
         if not isinstance(storage, LocalStorage):
             # Spills are read in many small pieces, and an object store takes a request for each.
             request = dataclasses.replace(request, scratch=pipeline.local_tempdir)
-        for context in (_holding(storage), _quiet_beam(), storage_errors(storage.root)):
+        for context in (_holding(storage), _quiet_beam(), serial_blas(), storage_errors(storage.root)):
             stack.enter_context(context)
         monitor = stack.enter_context(watching(request.launch_id))
         before = read_if_present(storage, MANIFEST)

@@ -125,7 +125,11 @@ class _HeadsGraph(Graph):
         heads = step("Gather", as_head, step("Div", pairs, count))
         tails = step("Gather", as_tail, step("Mod", pairs, count))
         z = step("Gemm", features, weight("features").T, step("Concat", heads, tails, axis=1))
-        z = step("Tanh", step("Gemm", context, self.product("hidden", weight("context")), z))
+        if name == "fine":  # which has fewer pairs than tokens, where the coarse table has more
+            z = step("Add", self.product(step("MatMul", context, "hidden"), weight("context")), z)
+        else:
+            z = step("Gemm", context, self.product("hidden", weight("context")), z)
+        z = step("Tanh", z)
         # With pairs on the last axis, the outer products run over long rows.
         head, tail = self.node("Split", self.transpose(z, 1, 0), outputs=2, num_outputs=2)
         groups = width // block
