@@ -20,9 +20,10 @@ ENTRYPOINT ["/opt/apache/beam/boot"]
 FROM base AS package
 WORKDIR /src
 COPY . .
-# The bundled models come with the package, and must be whole. The encoder of concept mode goes to HF_HOME.
+# The bundled models come with the package, and must be whole. The base encoder of `accurate` and
+# the encoder of concept mode go to HF_HOME.
 RUN pip install --no-cache-dir --no-deps --prefix=/package . \
-    && python -c "from kgpipe.tag.folder import read_model_info; read_model_info('fast')" \
+    && python -c "from kgpipe import Extractor; Extractor('fast', 'cpu'); Extractor('accurate', 'cpu')" \
     && python -c "from kgpipe.linking.concepts.encoder import check_encoder; check_encoder()"
 COPY deploy/flex_template.py /opt/kgpipe/flex_template.py
 

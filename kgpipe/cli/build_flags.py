@@ -37,9 +37,7 @@ def build_parser() -> Parser:
     )
 
     kept = parser.add_argument_group("options that later runs inherit")
-    kept.add_argument(
-        "--model", help="fast (the default), another bundled model, a folder (local or remote) or a Hub id"
-    )
+    kept.add_argument("--model", help="fast (the default), accurate, a folder (local or remote) or a Hub id")
     kept.add_argument(
         "--min_confidence", type=_share, metavar="P", help="leave out weaker evidence (default: the model's)"
     )

@@ -23,7 +23,7 @@ CONFIG, WEIGHTS, TOKENIZER, SCHEMA = "config.json", "weights.safetensors", "toke
 CARD = "README.md"
 
 _BUNDLED = Path(__file__).parent.parent / "models"
-BUNDLED_MODELS = ("fast",)
+BUNDLED_MODELS = ("fast", "accurate")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
 
 
@@ -52,7 +52,7 @@ def find_model(model: str) -> Path:
     if is_hub_id(model):
         return download_model(model, (CONFIG, WEIGHTS, TOKENIZER, SCHEMA))
     raise KgpipeError(
-        f"Unknown model {model!r}. Name {' or '.join(BUNDLED_MODELS)}, a folder written by `kgpipe train`, "
+        f"Unknown model {model!r}. Name {', '.join(BUNDLED_MODELS)}, a folder written by `kgpipe train`, "
         "or a Hugging Face repository as owner/name."
     )
 

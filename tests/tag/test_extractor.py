@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from kgpipe import Extractor, KgpipeError, Mention, Span
 from kgpipe.tag.device import resolve_device
+from kgpipe.tag.folder import BUNDLED_MODELS
 
 BIRTH = "Marie Curie (7 November 1867 – 4 July 1934) was a Polish physicist. She was born in Warsaw, Poland."
 FILLER = "The weather stayed mild for most of that year, and the harvest was better than anyone had hoped. "
@@ -25,8 +26,9 @@ def facts(extraction, threshold=0.5):
     }
 
 
-def test_the_shipped_model_finds_plain_facts_with_their_evidence(fast_extractor):
-    found = facts(*fast_extractor.extract([BIRTH]))
+@pytest.mark.parametrize("model", BUNDLED_MODELS)
+def test_a_shipped_model_finds_plain_facts_with_their_evidence(model):
+    found = facts(*Extractor(model, "cpu", threads=1).extract([BIRTH]))
     assert ("Warsaw", "P17", "Poland") in found
     assert found["Marie Curie", "P569", "7 November 1867"].spans == (Span(0, BIRTH.index(" She")),)
     assert Span(BIRTH.index("She"), len(BIRTH)) in found["Marie Curie", "P19", "Warsaw"].spans
@@ -112,6 +114,21 @@ def test_any_text_gives_a_well_formed_extraction(tiny_extractor, pieces):
         assert 0.1 <= relation.confidence <= 1
         assert 1 <= len(relation.spans) <= 3
         assert all(0 <= start < end <= len(text) for start, end in relation.spans)
+
+
+def test_blas_has_one_thread_until_the_extraction_is_whole(tiny_model):
+    """Its idle threads spin, and would take a sixth of a build's processor time."""
+    program = f"""
+        from kgpipe.tag.extractor import Extractor, Stitcher
+        from threadpoolctl import ThreadpoolController
+
+        blas = ThreadpoolController().select(user_api="blas")
+        blas.limit(limits=2)
+        Stitcher.add = lambda *_: print(blas.info()[0]["num_threads"])
+        Extractor({str(tiny_model)!r}, "cpu").extract(["Ben Rook works for Acme."])
+        Stitcher.add()
+    """
+    assert subprocess.check_output([sys.executable, "-c", textwrap.dedent(program)]).split() == [b"1", b"2"]
 
 
 def test_a_string_is_not_taken_for_a_list_of_characters(tiny_extractor):
