@@ -12,7 +12,7 @@ from kgpipe.tag.onnx_heads import OnnxHeads
 from kgpipe.tag.tokens import Window
 from kgpipe.tag.weights import Weights
 
-_WIDEST_IN_INT8 = 384
+_WIDEST_IN_INT8 = 384  # wider encoders have outlying features, and need mixed precision
 
 
 class CpuBackend:

@@ -1,6 +1,6 @@
 """Writes graphs for ONNX Runtime straight from the weights, with products in 8-bit integers.
 
-That takes a fraction of a second and needs no torch, so there is no export to cache.
+That needs no torch, and takes seconds at most, so there is no export to cache.
 """
 
 from collections.abc import Sequence
