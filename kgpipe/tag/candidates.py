@@ -46,9 +46,13 @@ class Candidates:
         return [Span(words[mention.start].start, words[mention.end - 1].end) for mention in self.mentions]
 
 
-def find_candidates(window: Window, scores: WindowScores, decoding: Decoding) -> Candidates:
+def find_candidates(
+    window: Window, scores: WindowScores, decoding: Decoding, clusters: np.ndarray | None = None
+) -> Candidates:
+    """`clusters`, where they are known, are numbered in order of first mention."""
     mentions = scores.mentions
-    clusters = cluster_mentions(scores.coreference, scores.margins, decoding)
+    if clusters is None:
+        clusters = cluster_mentions(scores.coreference, scores.margins, decoding)
     if len(mentions) < 2:
         return Candidates(
             window, mentions, clusters, np.zeros((0, 3), int), np.zeros((0, 0)), np.zeros((0, 0, 0))
@@ -60,7 +64,8 @@ def find_candidates(window: Window, scores: WindowScores, decoding: Decoding) ->
     certainty = np.log((membership * [mention.probability for mention in mentions]).max(axis=1) + 1e-3)
     confidence = np.stack([score, np.maximum(score, 0), certainty[subjects], certainty[objects]], axis=-1)
 
-    attention = (membership @ np.tensordot(membership, scores.sentence_attention, axes=1))[subjects, objects]
+    by_subject = membership @ scores.sentence_attention.reshape(len(mentions), -1)
+    attention = (membership @ by_subject.reshape(len(membership), len(mentions), -1))[subjects, objects]
     attention /= attention.sum(axis=1, keepdims=True) + 1e-12
     named = np.zeros((len(membership), len(window.sentences)), bool)
     named[clusters, window.word_sentences[[mention.start for mention in mentions]]] = True

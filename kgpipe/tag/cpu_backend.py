@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kgpipe.tag.candidates import WindowScores
 from kgpipe.tag.config import ModelConfig
-from kgpipe.tag.layout import lay_out
+from kgpipe.tag.layout import WordSpan, lay_out
 from kgpipe.tag.mentions import decode_mentions
 from kgpipe.tag.onnx_encoder import OnnxEncoder
 from kgpipe.tag.onnx_graph import Precision
@@ -31,11 +31,11 @@ class CpuBackend:
         self.tagger, self.tagger_bias = weights["tagger.weight"].T.copy(), weights["tagger.bias"]
         self.heads = OnnxHeads(weights, config, precision)
 
-    def score(self, windows: Sequence[Window]) -> list[WindowScores]:
+    def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
         """Step by step through all windows, since each pass of the encoder empties the processor's caches."""
         encoded = [self.mention_encoder(window.token_ids, window.shapes) for window in windows]
         logits = [states.hidden @ self.tagger + self.tagger_bias for states in encoded]
-        found = [decode_mentions(*pair) for pair in zip(windows, logits, strict=True)]
+        found = known or [decode_mentions(*pair) for pair in zip(windows, logits, strict=True)]
         layouts = {
             index: lay_out(windows[index], mentions, self.marker)
             for index, mentions in enumerate(found)

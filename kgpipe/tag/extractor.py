@@ -14,6 +14,7 @@ from kgpipe.tag.candidates import Candidates, WindowScores, find_candidates
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.device import resolve_device, usable_cores
 from kgpipe.tag.folder import CONFIDENCE_FLOOR, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
+from kgpipe.tag.layout import WordSpan
 from kgpipe.tag.stitching import Stitcher
 from kgpipe.tag.tokens import Window, WindowTokenizer
 from kgpipe.tag.weights import load_weights
@@ -22,7 +23,8 @@ from kgpipe.tag.weights import load_weights
 class Backend(Protocol):
     windows_together: int  # the most in one call, which bounds the tables that wait
 
-    def score(self, windows: Sequence[Window]) -> list[WindowScores]: ...
+    def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
+        """`known` holds each window's mentions, in place of the tagger's."""
 
 
 class Predictor:

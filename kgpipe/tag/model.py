@@ -22,7 +22,11 @@ class Tables(NamedTuple):
 def localized_context(attention: Tensor) -> Tensor:
     """q of section 3.2.1, normalised: from [B, M, heads, L] to [B, M, M, L]."""
     with torch.autocast(attention.device.type, enabled=False):  # products of attention underflow in fp16
-        overlap = torch.einsum("bihl,bjhl->bijl", attention.float(), attention.float())
+        by_token = attention.float().permute(0, 3, 1, 2).contiguous()
+        overlap = by_token @ by_token.mT
+        if overlap.requires_grad:  # a CPU would copy a strided gradient token by token
+            overlap.register_hook(Tensor.contiguous)
+        overlap = overlap.permute(0, 2, 3, 1).contiguous()
         return overlap / (overlap.sum(dim=-1, keepdim=True) + 1e-12)
 
 

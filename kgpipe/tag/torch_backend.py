@@ -8,7 +8,7 @@ import torch
 from kgpipe.tag.batch import MentionBatch, TokenBatch
 from kgpipe.tag.candidates import WindowScores
 from kgpipe.tag.config import ModelConfig
-from kgpipe.tag.layout import lay_out
+from kgpipe.tag.layout import WordSpan, lay_out
 from kgpipe.tag.mentions import decode_mentions
 from kgpipe.tag.model import Tag
 from kgpipe.tag.tokens import Window
@@ -38,14 +38,15 @@ class TorchBackend:
         # A worker's threads share one model. Taking turns keeps one batch in GPU memory, while others decode.
         self._turn = threading.Lock()
 
-    def score(self, windows: Sequence[Window]) -> list[WindowScores]:
+    def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
         waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index].token_ids))
         scores: dict[int, WindowScores] = {}
         while waiting:
             longest = len(windows[waiting[0]].token_ids)
             batch = waiting[: max(1, self.batch_tokens // longest)]
             try:
-                scores.update(zip(batch, self._score_batch([windows[i] for i in batch]), strict=True))
+                scored = self._score_batch([windows[i] for i in batch], [known[i] for i in batch if known])
+                scores.update(zip(batch, scored, strict=True))
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise
@@ -55,11 +56,11 @@ class TorchBackend:
         return [scores[index] for index in range(len(windows))]
 
     @torch.inference_mode()
-    def _score_batch(self, windows: Sequence[Window]) -> list[WindowScores]:
+    def _score_batch(self, windows: Sequence[Window], known: Sequence[list[WordSpan]]) -> list[WindowScores]:
         with self._turn, torch.autocast(self.device.type, self._half, enabled=self.device.type == "cuda"):
             encoded = self.model.first_encoder(*TokenBatch.of(windows, self.device))
             tag_logits = self.model.tagger(encoded.hidden).float().cpu().numpy()
-            found = [decode_mentions(*pair) for pair in zip(windows, tag_logits, strict=True)]
+            found = known or [decode_mentions(*pair) for pair in zip(windows, tag_logits, strict=True)]
             if max(map(len, found)) < 2:
                 return [WindowScores.without_pairs(mentions) for mentions in found]
             layouts = [lay_out(*pair, self.marker) for pair in zip(windows, found, strict=True)]

@@ -3,15 +3,14 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
 from kgpipe.errors import KgpipeError
 from kgpipe.schema import EntityType, RelationType, Schema
-from kgpipe.text.sentences import segment
 from kgpipe.training.labelled import LabelledDocument
+from kgpipe.training.passages import choose_passages
 from kgpipe.training.readers import read_labelled
 from kgpipe.training.recipe import Dataset, Recipe
 
@@ -23,26 +22,26 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
     documents = {}
     for dataset in (*recipe.training_data, recipe.validation):
         whole = read(folder / dataset.path)
-        documents[dataset] = [_opening(doc, dataset.opening) for doc in whole[dataset.start : dataset.stop]]
+        documents[dataset] = whole[dataset.start : dataset.stop]
         if not documents[dataset]:
             raise KgpipeError(
                 f"{dataset.path} has {len(whole)} documents, and its start and stop select none."
             )
         if not dataset.teacher and not any(document.mentions for document in documents[dataset]):
             raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs a teacher.")
+        if dataset.passages:
+            documents[dataset] = _passages(dataset, documents[dataset], dataset.passages)
     return documents
 
 
-def _opening(document: LabelledDocument, characters: int | None) -> LabelledDocument:
-    """Whole sentences, or whole words if those would leave less than half."""
-    if characters is None or document.mentions or len(document.text) <= characters:
-        return document
-    # Reading on shows whether a sentence or a word ends at the limit.
-    sentences = [sentence for part in segment(document.text[: characters + 100]) for sentence in part]
-    end = max((words[-1].end for words in sentences if words[-1].end <= characters), default=0)
-    if 2 * end < characters:
-        end = max((word.end for words in sentences for word in words if word.end <= characters), default=0)
-    return replace(document, text=document.text[:end])
+def _passages(dataset: Dataset, documents: list[LabelledDocument], count: int) -> list[LabelledDocument]:
+    if labelled := next((document for document in documents if document.mentions), None):
+        raise KgpipeError(
+            f"{dataset.path}, document {labelled.doc_id!r}, has labels, which `passages` would drop."
+        )
+    if not (passages := choose_passages(documents, count)):
+        raise KgpipeError(f"{dataset.path} has no paragraph of prose for `passages`. Leave that key out.")
+    return passages
 
 
 def choose_schema(recipe: Recipe, recipe_folder: Path, documents: Documents) -> Schema:

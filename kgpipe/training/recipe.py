@@ -18,13 +18,13 @@ class Dataset:
     complete: bool = True  # false where true relations are missing from the labels
     repeat: int = 1  # times in each epoch
     teacher: str | None = None  # a model that supplies the labels that are missing
-    opening: int | None = None  # the most characters to take of a text without labels
+    passages: int | None = None  # how many paragraphs to take from texts without labels
     credit: str = ""  # for the model card
 
     def __post_init__(self) -> None:
         require_positive(self, "repeat")
-        if self.opening is not None:
-            require_positive(self, "opening")
+        if self.passages is not None:
+            require_positive(self, "passages")
 
 
 @dataclass(frozen=True)

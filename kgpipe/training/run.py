@@ -120,7 +120,7 @@ class TrainingRun:
         load = partial(Predictor.load, device=device, threads=torch.get_num_threads())
         for data, teacher in self.teachers.items():
             self.report(f"Labelling {data.path} with {teacher.name}.")
-            documents[data] = list(teach(documents[data], teacher, load, self.checkpoint.parent / "taught"))
+            documents[data] = teach(documents[data], teacher, load, self.checkpoint.parent / "taught")
         check_labels(documents, self.schema)
         return documents
 

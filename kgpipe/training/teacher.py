@@ -8,13 +8,21 @@ from dataclasses import astuple, replace
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from kgpipe.evaluation.extraction import as_built
 from kgpipe.records import Extraction, Mention, Relation, Span
+from kgpipe.tag.candidates import find_candidates
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import ModelInfo
+from kgpipe.training.examples import make_examples
 from kgpipe.training.labelled import LabelledDocument
 
+Triple = tuple[int, str, int]
+
 _SAVED_TOGETHER = 64  # documents
+_PRIOR_FACTS = 5  # how firmly a rare relation's recall is drawn to that of all relations
+_HIGHEST_RECALL = 0.9
 
 
 def teach(
@@ -22,31 +30,95 @@ def teach(
     teacher: ModelInfo,
     load: Callable[[ModelInfo], Predictor],
     store: Path,
-) -> Iterator[LabelledDocument]:
-    """The teacher's extractions are kept in `store`, so that a resumed run does not compute them again."""
-    predictor = cache(partial(load, teacher))
+) -> list[LabelledDocument]:
+    """People's labels stand. The teacher's relations come on top, as soft labels."""
+    extractions = _stored_extractions(documents, teacher, cache(partial(load, teacher)), store)
+    proposed = [
+        _in_own_clusters(document, as_built(extraction, teacher.schema, 0))
+        for document, extraction in zip(documents, extractions, strict=True)
+    ]
+    recall = label_recall(documents, proposed)
+    taught = []
+    for document, proposal in zip(documents, proposed, strict=True):
+        known = {_triple(relation): relation for relation in document.relations or ()}
+        for relation in proposal.relations or ():
+            missed = 1 - recall[relation.predicate] if document.relations is not None else 1
+            # Bayes: the more of a relation the labels list, the more their silence counts against a fact.
+            true_and_missed = relation.confidence * missed
+            confidence = true_and_missed / (true_and_missed + 1 - relation.confidence)
+            known.setdefault(_triple(relation), replace(relation, confidence=confidence))
+        taught.append(replace(proposal, relations=tuple(known.values())))
+    return taught
+
+
+def label_recall(
+    documents: Sequence[LabelledDocument], proposed: Sequence[LabelledDocument]
+) -> defaultdict[str, float]:
+    """For each relation, the share of true facts that the labels list, if the teacher is calibrated."""
+    listed: defaultdict[str, float] = defaultdict(float)
+    expected: defaultdict[str, float] = defaultdict(float)
+    for document, proposal in zip(documents, proposed, strict=True):
+        if document.relations is not None:
+            known = set(map(_triple, document.relations))
+            for relation in proposal.relations or ():
+                listed[relation.predicate] += relation.confidence * (_triple(relation) in known)
+                expected[relation.predicate] += relation.confidence**2
+    overall = sum(listed.values()) / sum(expected.values()) if expected else 0
+    shares = {
+        name: (listed[name] + _PRIOR_FACTS * overall) / (expected[name] + _PRIOR_FACTS) for name in expected
+    }
+    return defaultdict(float, {name: min(share, _HIGHEST_RECALL) for name, share in shares.items()})
+
+
+def _triple(relation: Relation) -> Triple:
+    return relation.subject_cluster, relation.predicate, relation.object_cluster
+
+
+def _stored_extractions(
+    documents: Sequence[LabelledDocument], teacher: ModelInfo, predictor: Callable[[], Predictor], store: Path
+) -> Iterator[Extraction]:
+    """Kept in `store`, so that a resumed run does not compute them again."""
     store.mkdir(exist_ok=True)
     for start in range(0, len(documents), _SAVED_TOGETHER):
         batch = documents[start : start + _SAVED_TOGETHER]
-        texts = [document.text for document in batch]
-        path = store / f"{hashlib.sha256(json.dumps([teacher.fingerprint, texts]).encode()).hexdigest()}.json"
+        given = [[doc.text, *map(astuple, doc.mentions)] if doc.mentions else doc.text for doc in batch]
+        path = store / f"{hashlib.sha256(json.dumps([teacher.fingerprint, given]).encode()).hexdigest()}.json"
         if not path.exists():
             unfinished = path.with_suffix(".partial")
-            unfinished.write_text(json.dumps([astuple(found) for found in predictor().extract(texts)]))
+            unfinished.write_text(json.dumps([astuple(found) for found in _extract(predictor(), batch)]))
             unfinished.replace(path)
-        for document, (mentions, relations, _) in zip(batch, json.loads(path.read_text()), strict=True):
-            extraction = Extraction(
+        for mentions, relations, _ in json.loads(path.read_text()):
+            yield Extraction(
                 tuple(Mention(*fields) for fields in mentions),
                 tuple(
                     Relation(s, p, o, c, tuple(Span(*span) for span in spans))
                     for s, p, o, c, spans in relations
                 ),
             )
-            yield fill_gaps(document, as_built(extraction, teacher.schema, 0))
 
 
-def fill_gaps(document: LabelledDocument, extraction: Extraction) -> LabelledDocument:
-    """People's labels stand. The teacher's relations come on top, with its confidence as a soft label."""
+def _extract(predictor: Predictor, documents: Sequence[LabelledDocument]) -> list[Extraction]:
+    raw = iter(predictor.extract([document.text for document in documents if not document.mentions]))
+    return [_relate(predictor, document) if document.mentions else next(raw) for document in documents]
+
+
+def _relate(predictor: Predictor, document: LabelledDocument) -> Extraction:
+    """The teacher is given the labelled entities, so that a name it would miss costs no relation."""
+    config = predictor.config
+    familiar = replace(document, mentions=tuple(m for m in document.mentions if m.type in config.types))
+    examples = list(make_examples(familiar, True, predictor.tokenizer, config))
+    windows = [example.window for example in examples]
+    found = []
+    for example in examples:
+        (scores,) = predictor.backend.score([example.window], [example.mentions])
+        numbers: dict[int, int] = {}
+        clusters = np.array([numbers.setdefault(c, len(numbers)) for c in example.clusters.tolist()], int)
+        found.append(find_candidates(example.window, scores, config.decoding, clusters))
+    return predictor.stitch(document.text, windows, iter(found))
+
+
+def _in_own_clusters(document: LabelledDocument, extraction: Extraction) -> LabelledDocument:
+    """The document with the teacher's relations alone, between its own entities if it has any."""
     if not document.mentions:
         return replace(document, mentions=extraction.mentions, relations=extraction.relations)
     gold_at = {(mention.start, mention.end): mention.cluster for mention in document.mentions}
@@ -55,10 +127,10 @@ def fill_gaps(document: LabelledDocument, extraction: Extraction) -> LabelledDoc
         if (mention.start, mention.end) in gold_at:
             votes[mention.cluster][gold_at[mention.start, mention.end]] += 1
     gold_of = {cluster: counts.most_common(1)[0][0] for cluster, counts in votes.items()}
-    known = {(r.subject_cluster, r.predicate, r.object_cluster): r for r in document.relations or ()}
+    moved: dict[Triple, Relation] = {}
     for relation in sorted(extraction.relations, key=lambda relation: -relation.confidence):
         subject, target = gold_of.get(relation.subject_cluster), gold_of.get(relation.object_cluster)
         if subject is not None and target is not None and subject != target:
-            moved = replace(relation, subject_cluster=subject, object_cluster=target)
-            known.setdefault((subject, relation.predicate, target), moved)
-    return replace(document, relations=tuple(known.values()))
+            triple = (subject, relation.predicate, target)
+            moved.setdefault(triple, replace(relation, subject_cluster=subject, object_cluster=target))
+    return replace(document, relations=tuple(moved.values()))

@@ -1,25 +1,103 @@
 from dataclasses import replace
 
-from kgpipe import Relation
+import pytest
+
+from kgpipe import Mention, Relation
+from kgpipe.errors import KgpipeError
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import read_model_info
+from kgpipe.training.datasets import read_datasets
+from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.offsets import parse_offsets
-from kgpipe.training.teacher import teach
-from tests.tiny import STORIES
+from kgpipe.training.passages import choose_passages
+from kgpipe.training.recipe import read_recipe
+from kgpipe.training.teacher import label_recall, teach
+from tests.tiny import STORIES, write_jsonl, write_recipe
 
 
-def test_a_teacher_fills_gaps_in_the_labels_own_clusters_and_runs_once(tiny_model, tmp_path):
-    record = STORIES[0] | {"mentions": STORIES[0]["mentions"][::-1], "relations": STORIES[0]["relations"][:1]}
-    document, teacher, loads = parse_offsets(record, ""), read_model_info(str(tiny_model)), []
-
+@pytest.fixture
+def taught(tiny_model, tmp_path):
     def load(info):
-        loads.append(info)
-        return Predictor.load(info, "cpu")
+        run.loads += 1
+        return Predictor.load(info, "cpu", reference=run.reference)
 
-    (filled,) = teach([document], teacher, load, tmp_path)
+    def run(*documents):
+        return teach(documents, read_model_info(str(tiny_model)), load, tmp_path)
+
+    run.loads, run.reference = 0, False
+    return run
+
+
+def test_a_teacher_fills_gaps_in_the_labels_own_clusters_and_runs_once(taught):
+    record = STORIES[0] | {"mentions": STORIES[0]["mentions"][::-1], "relations": STORIES[0]["relations"][:1]}
+    document = parse_offsets(record, "")
+    (filled,) = taught(document)
     assert filled.mentions == document.mentions
     given, added = filled.relations
     assert given == document.relations[0]
     assert replace(added, confidence=1, spans=()) == Relation(1, "lives_in", 0, 1, ())
-    assert list(teach([document], teacher, load, tmp_path)) == [filled]
-    assert len(loads) == 1
+    assert taught(document) == [filled]
+    assert taught.loads == 1
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_a_teacher_relates_the_labelled_mentions_and_not_its_own(taught, reference):
+    """The teacher would take all of "Ada Quill", and knows no animals."""
+    taught.reference = reference
+    text = "Ada Quill works for Acme."
+    mentions = (Mention(4, 9, "Quill", "Person", 7), Mention(10, 15, "works", "Animal", 1))
+    (filled,) = taught(LabelledDocument("", text, (*mentions, Mention(20, 24, "Acme", "Firm", 3)), None))
+    assert [(r.subject_cluster, r.predicate, r.object_cluster) for r in filled.relations] == [
+        (7, "works_for", 3)
+    ]
+
+
+def test_the_silence_of_thorough_labels_counts_against_the_teacher(taught):
+    whole = [parse_offsets(record, "") for record in STORIES]
+    silent = replace(whole[0], relations=())
+    alone, *_ = taught(silent)
+    among_whole, *_ = taught(silent, *whole[1:])
+    assert len(alone.relations) == 2
+    for free, doubted in zip(alone.relations, among_whole.relations, strict=True):
+        odds = [relation.confidence / (1 - relation.confidence) for relation in (free, doubted)]
+        assert odds[1] == pytest.approx(odds[0] / 10)
+
+
+def test_recall_is_the_share_of_true_facts_that_is_listed():
+    """Half of the teacher's facts are true, and of those the labels list a half and a tenth."""
+
+    def document(**counts):
+        relations = [Relation(0, name, n, 0.5, ()) for name, count in counts.items() for n in range(count)]
+        return LabelledDocument("", "", (), tuple(relations))
+
+    unlabelled = LabelledDocument("", "", (), None)
+    recall = label_recall([document(a=500, b=100), unlabelled], [document(a=2000, b=2000)] * 2)
+    assert (recall["a"], recall["b"]) == pytest.approx((0.5, 0.1), abs=0.01)
+
+
+def paragraph(names):
+    return " ".join(f"then Name{number}" for number in range(names)) + " and so on" * 30 + "."
+
+
+def test_passages_are_the_prose_that_is_densest_in_names():
+    table = " ".join(f"in Row{number} Column" for number in range(30)) + "."
+    texts = ["\n\n".join(["A heading", paragraph(2), table, paragraph(9), paragraph(9)]), paragraph(5)]
+    chosen = choose_passages([LabelledDocument(str(n), text, (), None) for n, text in enumerate(texts)], 2)
+    assert [(passage.doc_id, passage.text) for passage in chosen] == [
+        ("0", paragraph(9)),
+        ("1", paragraph(5)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [(STORIES[0], "has labels, which"), ({"text": "Too short."}, "no paragraph of prose")],
+)
+def test_passages_need_prose_without_labels(tmp_path, record, words):
+    path = write_recipe(tmp_path)
+    write_jsonl(tmp_path / "raw.jsonl", [record])
+    path.write_text(
+        path.read_text().replace('"labels.jsonl" }', '"raw.jsonl", teacher = "fast", passages = 1 }')
+    )
+    with pytest.raises(KgpipeError, match=words):
+        read_datasets(read_recipe(path), tmp_path)

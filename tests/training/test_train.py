@@ -11,7 +11,6 @@ from kgpipe import Extractor
 from kgpipe.cli.main import main
 from kgpipe.tag.decoding import sigmoid
 from kgpipe.training.calibration import fit_logistic
-from kgpipe.training.datasets import read_datasets
 from kgpipe.training.recipe import read_recipe
 from tests.tiny import STORIES, write_jsonl, write_recipe
 
@@ -97,18 +96,6 @@ def test_a_run_starts_from_a_model_and_keeps_the_labels_that_they_share(trained,
     further.write_text(further.read_text().replace("fine_width = 32", "fine_width = 16"))
     assert train(further, tmp_path / "other") == 2
     assert "which has fine_width = 32." in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    ("opening", "kept"), [(35, "Ada Quill works for Acme."), (25, "Ada Quill works for Acme."), (7, "Ada")]
-)
-def test_only_text_without_labels_is_cut_to_its_opening(tmp_path, opening, kept):
-    path = write_recipe(tmp_path)
-    write_jsonl(tmp_path / "labels.jsonl", [STORIES[0], {"text": STORIES[0]["text"]}])
-    path.write_text(path.read_text().replace('"labels.jsonl" }', f'"labels.jsonl", opening = {opening} }}'))
-    recipe = read_recipe(path)
-    documents = read_datasets(recipe, tmp_path)[recipe.training_data[0]]
-    assert [document.text for document in documents] == [STORIES[0]["text"], kept]
 
 
 def test_an_output_that_holds_something_else_is_refused(trained, tmp_path, capsys):
