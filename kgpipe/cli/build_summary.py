@@ -45,6 +45,8 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
         yield f"  skipped    {_by_cause(report['files']['skipped'])} (files)"
     if report["flagged"]:
         yield f"  flagged    {_by_cause(report['flagged'])} (see documents.flags)"
+    if report["unmatched_corrections"]:
+        yield f"  unmatched  {_unmatched(report['unmatched_corrections'], storage)}"
     if "sample_share" in report:
         yield f"  estimate   {_estimate(report, workers)}"
 
@@ -62,6 +64,17 @@ def duration(seconds: float) -> str:
 
 def _by_cause(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {cause}" for cause, count in counts.items() if count)
+
+
+def _unmatched(numbers: list[int], storage: Storage) -> str:
+    corrections = parse_manifest(read(storage, MANIFEST), storage.root)["options"]["linking"]["corrections"]
+    shown = [
+        "{action} {name!r} and {other_name!r}".format_map(corrections[number])
+        for number in numbers[:_SAMPLES]
+    ]
+    return printable(f"{counted(len(numbers), 'correction')}: {'; '.join(shown)}") + "; ..." * (
+        len(numbers) > _SAMPLES
+    )
 
 
 def _estimate(report: Mapping[str, Any], workers: int) -> str:

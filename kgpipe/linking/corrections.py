@@ -85,11 +85,13 @@ class LinkRules:
         self._component = _components(corrections)
         self._marks: dict[Selector, list[Mark]] = defaultdict(list)
         self._by_key: dict[tuple[str, str], set[Selector]] = defaultdict(set)
+        self._sides: dict[Selector, list[Mark]] = defaultdict(list)
         for rule, correction in enumerate(corrections):
             if correction.action == WRONG_FACT:
                 continue
             names = correction.name, correction.other_name
             for side, selector, name in zip((False, True), correction.sides, names, strict=True):
+                self._sides[selector].append((rule, side))
                 if correction.action == CANNOT_LINK:
                     self._marks[selector].append((rule, side))
                 for key in {selector[0], *keys_of(name)}:
@@ -98,6 +100,10 @@ class LinkRules:
 
     def names_document(self, doc_id: str) -> bool:
         return doc_id in self._documents
+
+    def sides_naming(self, profile: Profile) -> set[Mark]:
+        selectors = self._selectors(profile) if self._by_key else ()
+        return {mark for _, selector in selectors for mark in self._sides[selector]}
 
     def apply(self, profile: Profile) -> tuple[int | None, tuple[Mark, ...]]:
         """Its chain of must-links, and its sides of cannot-links. The closest selector has the say."""
@@ -131,21 +137,25 @@ def keys_of(name: str) -> set[str]:
 
 class WrongFacts:
     def __init__(self, corrections: Sequence[Correction]) -> None:
-        self._by_predicate: dict[str, dict[str, list[tuple[set[str], str]]]] = {}
-        for correction in corrections:
+        self._by_predicate: dict[str, dict[str, list[tuple[int, set[str], str]]]] = {}
+        for rule, correction in enumerate(corrections):
             if correction.action == WRONG_FACT:
                 by_subject = self._by_predicate.setdefault(correction.predicate, {})
+                fact = rule, keys_of(correction.other_name), correction.doc_id
                 for key in keys_of(correction.name):
-                    by_subject.setdefault(key, []).append((keys_of(correction.other_name), correction.doc_id))
+                    by_subject.setdefault(key, []).append(fact)
 
-    def includes(
+    def rejecting(
         self, subject_names: Iterable[str], predicate: str, object_names: Iterable[str], doc_id: str
-    ) -> bool:
+    ) -> set[int]:
+        """The corrections that reject a fact under any of these names, everywhere or in this document."""
         by_subject = self._by_predicate.get(predicate)
         if not by_subject:
-            return False
+            return set()
         listed = [fact for name in subject_names for key in keys_of(name) for fact in by_subject.get(key, ())]
         if not listed:
-            return False
+            return set()
         objects = {key for name in object_names for key in keys_of(name)}
-        return any(where in ("", doc_id) and not keys.isdisjoint(objects) for keys, where in listed)
+        return {
+            rule for rule, keys, where in listed if where in ("", doc_id) and not keys.isdisjoint(objects)
+        }

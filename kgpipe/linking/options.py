@@ -1,14 +1,14 @@
 """What the user says about linking. Files are held by content, so that they reach workers and later runs."""
 
 import argparse
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from kgpipe.errors import KgpipeError
 from kgpipe.linking.catalogue import CatalogueEntry, read_catalogue
-from kgpipe.linking.corrections import WRONG_FACT, Correction, WrongFacts, read_corrections
+from kgpipe.linking.corrections import WRONG_FACT, Correction, LinkRules, WrongFacts, read_corrections
 from kgpipe.schema import Schema
 
 NONE = "none"
@@ -30,15 +30,13 @@ class LinkingOptions:
     def has_wrong_facts(self) -> bool:
         return any(correction.action == WRONG_FACT for correction in self.corrections)
 
-    def is_wrong(
-        self, subject_names: Iterable[str], predicate: str, object_names: Iterable[str], doc_id: str = ""
-    ) -> bool:
-        """Whether a correction rejects this fact under any of these names, everywhere or in this document."""
-        return self._wrong_facts.includes(subject_names, predicate, object_names, doc_id)
+    @cached_property
+    def wrong_facts(self) -> WrongFacts:
+        return WrongFacts(self.corrections)
 
     @cached_property
-    def _wrong_facts(self) -> WrongFacts:
-        return WrongFacts(self.corrections)
+    def link_rules(self) -> LinkRules:
+        return LinkRules(self.corrections)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -17,9 +17,9 @@ class Setup:
         self.least_logit = log(options.link_threshold / (1 - options.link_threshold))
         self._options = options
 
-    @cached_property
+    @property
     def rules(self) -> LinkRules:
-        return LinkRules(self._options.corrections)
+        return self._options.link_rules
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -86,14 +86,12 @@ def test_wrong_facts():
     rows = "wrong_fact,Ada Quill,Lima,,,place of birth", "Wrong fact,Ada Quill,1950,d1,,wdt:P569"
     options = LinkingOptions(corrections(*rows))
     assert options.has_wrong_facts and not LinkingOptions().has_wrong_facts
-    assert options.is_wrong(["Quill", "Dr. Ada Quill"], "P19", ["LIMA"], "any")
-    assert not options.is_wrong(["Ada Quill"], "P20", ["Lima"], "any")
-    assert not options.is_wrong(["Ada Quill"], "P19", ["Oslo"], "any")
-    assert not options.is_wrong(["Ben Quill"], "P19", ["Lima"], "any")
-    assert [options.is_wrong(["Ada Quill"], "P569", ["1950"], doc_id) for doc_id in ("d1", "d2")] == [
-        True,
-        False,
-    ]
+    rejecting = options.wrong_facts.rejecting
+    assert rejecting(["Quill", "Dr. Ada Quill"], "P19", ["LIMA"], "any") == {1}
+    assert not rejecting(["Ada Quill"], "P20", ["Lima"], "any")
+    assert not rejecting(["Ada Quill"], "P19", ["Oslo"], "any")
+    assert not rejecting(["Ben Quill"], "P19", ["Lima"], "any")
+    assert [rejecting(["Ada Quill"], "P569", ["1950"], doc_id) for doc_id in ("d1", "d2")] == [{0}, set()]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

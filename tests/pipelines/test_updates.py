@@ -89,6 +89,27 @@ def test_a_merge_leaves_a_redirect_and_a_split_leaves_the_id_with_the_larger_par
     assert extracted == []
 
 
+def test_corrections_that_match_nothing_are_named(graph, tmp_path):
+    matching = ["must_link,Acme,Globex,", "cannot_link,Oslo,Lima,", "wrong_fact,Ben Rook,Lima,lives_in"]
+    mistaken = ["must_link,Acme,Globx,", "wrong_fact,Ben Rook,Oslo,lives_in"]
+    sheet = tmp_path / "corrections.csv"
+    sheet.write_text("\n".join(["action,name,other_name,predicate", *matching, *mistaken]))
+    numbers = graph.build("--corrections", sheet)["unmatched_corrections"]
+    stored = graph.manifest["options"]["linking"]["corrections"]
+    assert [stored[number]["other_name"] for number in numbers] == ["Globx", "Oslo"]
+    assert "2 corrections: must_link 'Acme' and 'Globx'; wrong_fact 'Ben Rook' and 'Oslo'\n" in graph.summary
+
+
+def test_a_sample_keeps_the_rejects_that_it_did_not_reach(graph, tmp_path):
+    corpus = tmp_path / "more.jsonl"
+    good = write_corpus(corpus, {"e": NEWCOMER}).read_text()
+    corpus.write_text(f"{good}{{broken\n{{broken\n")
+    graph.build("--input", corpus, "--max_reject_rate", 1)
+    corpus.write_text(f"{good}{good}{{broken\n")
+    graph.build("--input", corpus, "--limit", 2)
+    assert [row["source"] for row in graph.rows("rejects")] == [f"{corpus}:3"]
+
+
 def test_options_are_inherited(tiny_model, tmp_path):
     corpus, output = tmp_path / "corpus.csv", Output(tmp_path / "kg")
     corpus.write_text(f"ref,story,remark,desk\n1,{CORPUS['a']},none,north\n")

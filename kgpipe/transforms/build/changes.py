@@ -10,7 +10,7 @@ from kgpipe.corpus import file_of
 from kgpipe.graph.store.failures import StorageFailure
 from kgpipe.graph.store.parquet import read_parquet, rows_of
 from kgpipe.records import Reject
-from kgpipe.transforms.build.inputs import FILES_READ, HEADERS, REJECTS, FailedFile, Header
+from kgpipe.transforms.build.inputs import HEADERS, REJECTS, SOURCES_READ, FailedFile, Header
 from kgpipe.transforms.build.steps import TALLY, Channels, Inbox, Receive, Stage, Step, Task
 from kgpipe.transforms.extraction import MODEL_FAILURE
 
@@ -34,7 +34,7 @@ class CompareWithGraph(Stage):
         chosen = (read[HEADERS], stored[_STORED]) | Receive(
             _choose_documents, run, failed_files, known_files, sends=[_WANTED, REJECTS], stage="compare"
         )
-        rejects = (read[REJECTS], chosen[REJECTS], stored[_STORED_REJECTS], read[FILES_READ])
+        rejects = (read[REJECTS], chosen[REJECTS], stored[_STORED_REJECTS], read[SOURCES_READ])
         channels = (TAKE_DOCUMENTS, TAKE_EXTRACTIONS, KEPT_REJECTS)
         matched = (chosen[_WANTED], stored[_AVAILABLE], *rejects) | Receive(
             _match_stored, run, sends=channels, stage="compare"
@@ -165,12 +165,12 @@ def _match_extractions(task: Task, inbox: Inbox) -> None:
 
 
 def _match_rejects(task: Task, bucket: int, inbox: Inbox) -> None:
-    """A file's rejects stand until it is read again or pruned."""
-    files_read = set(inbox[FILES_READ])
+    """A reject stands until it is pruned, or its file is read again, or in a sample its record."""
+    read = set(inbox[SOURCES_READ])
     stored = [reject for reject in inbox[_STORED_REJECTS] if reject.code != MODEL_FAILURE]
     rejects = list(inbox[REJECTS])
     if not task.run.request.prune:
-        rejects += [reject for reject in stored if file_of(reject.source) not in files_read]
+        rejects += [reject for reject in stored if read.isdisjoint((reject.source, file_of(reject.source)))]
     if Counter(rejects) != Counter(stored):
         task.count("changed", group="reject_lists")
     for reject in rejects:

@@ -81,6 +81,8 @@ def _write_documents(task: Task, part: int, inbox: Inbox) -> Iterator[list[Profi
         )
         task.send(CLUSTERS, part, (doc_id, text_hash, names))
 
+    for mark in {mark for profile in profiles for mark in run.linking.link_rules.sides_naming(profile)}:
+        task.tally.add_match(*mark)
     task.write_table("documents", part, make_table("documents", documents))
     task.write_part("extractions", part, pa.Table.from_pylist(state, STATE_SCHEMA))
     task.send(FINDINGS, part, (_mentions_table(mentions), statements_table(statements)))

@@ -84,7 +84,7 @@ def _send_statements(task: Task, statements: pa.Table, entities: Entities, menti
 
 
 def _wrong_rows(task: Task, statements: pa.Table, entities: Entities, mentions: pa.Table) -> Iterator[int]:
-    texts = defaultdict(list)
+    texts, wrong_facts = defaultdict(list), task.run.linking.wrong_facts
     for doc_id, cluster, text in rows_of(mentions, "doc_id", "cluster", "text"):
         texts[doc_id, cluster].append(text)
 
@@ -94,7 +94,9 @@ def _wrong_rows(task: Task, statements: pa.Table, entities: Entities, mentions: 
     rows = rows_of(statements, "doc_id", "subject_cluster", "predicate", "object_cluster", "object_value")
     for row, (doc_id, subject, predicate, target, value) in enumerate(rows):
         object_names = names((doc_id, target)) + ([value] if value is not None else [])
-        if task.run.linking.is_wrong(names((doc_id, subject)), predicate, object_names, doc_id):
+        for rule in wrong_facts.rejecting(names((doc_id, subject)), predicate, object_names, doc_id):
+            task.tally.add_match(rule, False)
+            task.tally.add_match(rule, True)
             yield row
 
 

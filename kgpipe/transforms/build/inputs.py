@@ -15,7 +15,7 @@ from kgpipe.transforms.composite import Composite
 from kgpipe.transforms.files import InputFiles
 from kgpipe.transforms.reading import group_files, split_group
 
-HEADERS, REJECTS, FILES_READ = "headers", "rejects", "files_read"
+HEADERS, REJECTS, SOURCES_READ = "headers", "rejects", "sources_read"
 
 _SPILL_CHARACTERS = 4_000_000
 
@@ -45,10 +45,10 @@ class ReadInput(Composite):
         read = (
             split["main"]
             | "SpreadShards" >> beam.Reshuffle()
-            | Step(_read_shards, run, sends=[HEADERS, REJECTS, FILES_READ], stage="read")
+            | Step(_read_shards, run, sends=[HEADERS, REJECTS, SOURCES_READ], stage="read")
         )
         return {
-            **{channel: read[channel] for channel in (HEADERS, REJECTS, FILES_READ)},
+            **{channel: read[channel] for channel in (HEADERS, REJECTS, SOURCES_READ)},
             "failed_files": read["main"],
             TALLY: (listed[TALLY], read[TALLY]) | beam.Flatten(),
         }
@@ -79,14 +79,14 @@ def _read_shards(task: Task, shards: list[Any]) -> Iterator[FailedFile]:
     else:
         records = (record for shard in shards for record in read_shard(shard, InputFiles(), run.read_options))
     # A file that was emptied yields no record, and its old rejects must go all the same.
-    files = set() if run.request.limit else {file_of(source_of(shard.file.path)) for shard in shards}
+    sources = set() if run.request.limit else {file_of(source_of(shard.file.path)) for shard in shards}
     failed: set[FailedFile] = set()
     with_records: set[str] = set()
     documents: list[Document] = []
     characters = 0
     for record in records:
         file = file_of(record.source)
-        files.add(file)
+        sources.add(record.source if run.request.limit else file)
         task.count("records_read")
         if isinstance(record, Reject):
             failed.add(FailedFile(file, is_file_failure(record) and file in with_records))
@@ -108,8 +108,8 @@ def _read_shards(task: Task, shards: list[Any]) -> Iterator[FailedFile]:
             documents, characters = [], 0
     if documents:
         _send_headers(task, documents)
-    for file in files:
-        task.send(FILES_READ, run.bucket(file), file)
+    for source in sources:
+        task.send(SOURCES_READ, run.bucket(file_of(source)), source)
     yield from sorted(failed)
 
 

@@ -43,6 +43,11 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
         "unknown_ids": [
             i for i in (*request.delete, *request.restore) if not spellings(request, (i,)) & known
         ],
+        "unmatched_corrections": [
+            number
+            for number in range(len(linking.corrections))
+            if run.parts and not tally.has_matched(number)
+        ],
         "model": run.model,
         "options": {name: value for name, value in run.options.items() if name != "linking"}
         | {

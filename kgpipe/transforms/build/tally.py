@@ -18,6 +18,13 @@ class Tally:
     def counts(self) -> Counter[str]:
         return self.groups["counts"]
 
+    def add_match(self, correction: int, side: bool) -> None:
+        self.groups["corrections"][f"{correction} {side}"] += 1
+
+    def has_matched(self, correction: int) -> bool:
+        """On both of its sides."""
+        return all(f"{correction} {side}" in self.groups["corrections"] for side in (False, True))
+
     def add_reject(self, reject: Reject) -> None:
         self.groups["rejects"][reject.code] += 1
         self._add_example(reject.code, (reject.source, reject.reason))
