@@ -5,8 +5,10 @@ import dataclasses
 import json
 import logging
 import re
+import runpy
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from apache_beam.io.filesystems import FileSystems
@@ -29,7 +31,9 @@ from kgpipe.transforms.build.request import Request
 from kgpipe.transforms.build.steps import storage_errors
 from kgpipe.transforms.files import InputFiles, check_scheme, open_storage
 from kgpipe.transforms.models import open_model
-from pipelines.build_kg import compose
+
+# By path, since many a user's project has a `pipelines` package of its own, which would be found first.
+compose = runpy.run_path(str(Path(__file__).parents[2] / "pipelines" / "build_kg.py"))["compose"]
 
 _ERRORS = {error.__name__: error for error in (KgpipeError, InputRefused, OutputBusy, StorageFailure)}
 _ERROR_TEXT = re.compile(rf"\b({'|'.join(_ERRORS)}): (.*?)(?: \[while running '|\n\n|\Z)", re.DOTALL)

@@ -178,6 +178,14 @@ def test_a_text_that_breaks_the_model_costs_only_itself_and_is_tried_again(graph
     assert not any("model_failure" in row["flags"] for row in graph.rows("documents"))
 
 
+def test_a_users_own_pipelines_package_does_not_stand_in_the_way(graph, tmp_path):
+    (tmp_path / "pipelines").mkdir()
+    (tmp_path / "pipelines" / "__init__.py").write_text("raise SystemExit('the wrong package')")
+    command = [sys.executable, "-m", "kgpipe", "build", "--output", graph.path, "--direct_num_workers=1"]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert finished.stdout.startswith("Nothing changed"), finished.stderr
+
+
 def test_a_limit_builds_a_sample_and_scales_it_up(tiny_model, tmp_path):
     files = [
         write_corpus(tmp_path / f"{name}.jsonl", {f"{name}{n}": NEWCOMER for n in range(10)}) for name in "xy"
