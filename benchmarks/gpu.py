@@ -14,22 +14,15 @@ from itertools import islice
 from typing import Any
 
 import torch
+from harness import read_texts
 
-from kgpipe.corpus import LocalFileSystem, ReadOptions, find_files, read_shard, split_file
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.extraction import as_built
-from kgpipe.records import Document, Extraction
+from kgpipe.records import Extraction
 from kgpipe.tag.device import resolve_device
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import ModelInfo, read_model_info
 from kgpipe.tag.torch_backend import GPU_BATCH_TOKENS, TorchBackend
-
-
-def read_texts(inputs: Sequence[str]) -> Iterator[str]:
-    files, options = LocalFileSystem(), ReadOptions(language=None)
-    for file in find_files(inputs, files).files:
-        for shard in split_file(file, files, options):
-            yield from (r.text for r in read_shard(shard, files, options) if isinstance(r, Document))
 
 
 def findings(extractions: Sequence[Extraction], info: ModelInfo) -> tuple[set[Any], dict[Any, float]]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import gzip
 import json
 import os
 import re
@@ -15,6 +14,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from kgpipe.corpus import LocalFileSystem, ReadOptions, find_files, read_shard, split_file
+from kgpipe.records import Document
 
 START_UP = "start-up and Beam"
 
@@ -37,10 +39,12 @@ class Build(Cost):
         )
 
 
-def read_texts(paths: Iterable[Path]) -> Iterator[str]:
-    for path in paths:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
-            yield from (json.loads(line)["text"] for line in lines if line.strip())
+def read_texts(inputs: Iterable[str | Path]) -> Iterator[str]:
+    """Of whatever a build can read."""
+    files, options = LocalFileSystem(), ReadOptions(language=None)
+    for file in find_files(list(map(str, inputs)), files).files:
+        for shard in split_file(file, files, options):
+            yield from (r.text for r in read_shard(shard, files, options) if isinstance(r, Document))
 
 
 def write_corpus(path: Path, texts: Iterable[str]) -> Path:

@@ -94,7 +94,7 @@ def build_from_recording(path: str, *flags: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", nargs="+", type=Path, help="JSON Lines with a `text` field")
+    parser.add_argument("corpus", nargs="+", type=Path, help="documents, as for --input")
     parser.add_argument("--articles", type=int, default=50_000)
     parser.add_argument("--paragraphs", type=int, default=10, help="in an article")
     parser.add_argument(

@@ -105,7 +105,7 @@ def measure(flags: argparse.Namespace, texts: Sequence[str], folder: Path) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", nargs="+", type=Path, help="JSON Lines with a `text` field")
+    parser.add_argument("corpus", nargs="+", type=Path, help="documents, as for --input")
     parser.add_argument("--model", default="fast")
     parser.add_argument("--documents", type=int, default=4_400, help="the most to build")
     parser.add_argument("--baseline", default="FacebookAI/roberta-base", help="the paper's encoder")

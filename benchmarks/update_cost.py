@@ -39,7 +39,7 @@ def build(label: str, texts: Sequence[str], folder: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="+", type=Path, help="JSON Lines with a `text` field")
+    parser.add_argument("corpus", nargs="+", type=Path, help="documents, as for --input")
     parser.add_argument("--documents", type=int, default=5_000)
     parser.add_argument("--keep", type=Path, help="a new folder in which to build, and leave the graph")
     flags = parser.parse_args()

@@ -1,18 +1,7 @@
 """The benchmarks measure the right things. What they find is never asserted."""
 
-import importlib
-from pathlib import Path
-
-import pytest
-
 from kgpipe import Extractor, Span
 from tests.builds import CORPUS
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    return importlib.import_module
 
 
 def test_every_stage_of_a_real_build_is_timed(script, tiny_model, tmp_path):

@@ -1,14 +1,13 @@
 import json
 from dataclasses import replace
 
-from benchmarks import gpu
 from kgpipe import Extractor
 from tests.builds import CORPUS, write_corpus
 
 
-def test_it_runs_on_a_cpu_and_finds_batches_equal_to_single_windows(tiny_model, tmp_path, capsys):
+def test_it_runs_on_a_cpu_and_finds_batches_equal_to_single_windows(script, tiny_model, tmp_path, capsys):
     corpus = write_corpus(tmp_path / "corpus.jsonl", CORPUS | {"long": " ".join(CORPUS.values())})
-    gpu.main([str(corpus), "--model", str(tiny_model), "--device=cpu"])
+    script("gpu").main([str(corpus), "--model", str(tiny_model), "--device=cpu"])
     result = json.loads(capsys.readouterr().out)
     assert result["documents"] == 5
     assert result["mentions_shared"] == result["mentions_in_either"] >= 16
@@ -16,8 +15,8 @@ def test_it_runs_on_a_cpu_and_finds_batches_equal_to_single_windows(tiny_model, 
     assert result["largest_confidence_gap"] < 1e-3
 
 
-def test_it_sees_a_lost_relation(tiny_model):
+def test_it_sees_a_lost_relation(script, tiny_model):
     extractor = Extractor(tiny_model, "cpu")
     (reference,) = extractor.extract([CORPUS["a"]])
-    result = gpu.parity([replace(reference, relations=())], [reference], extractor.info)
+    result = script("gpu").parity([replace(reference, relations=())], [reference], extractor.info)
     assert (result["relations_shared"], result["relations_in_either"]) == (0, 2)
