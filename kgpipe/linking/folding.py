@@ -30,5 +30,8 @@ def unaccent(text: str) -> str:
 def fold(text: str) -> str:
     """Lower-case words between single spaces. A run of initials is one word: "U.S." is "us"."""
     plain = unaccent(tidy(text)).casefold().removesuffix("'s").replace("'", "").replace("&", " and ")
-    words = " ".join(_TOKEN.findall(plain))
-    return _INITIALS.sub(lambda run: run[0].replace(" ", ""), words) or plain
+    tokens = _TOKEN.findall(plain)
+    words = " ".join(tokens)
+    if 1 in map(len, tokens):
+        words = _INITIALS.sub(lambda run: run[0].replace(" ", ""), words)
+    return words or plain

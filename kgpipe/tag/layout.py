@@ -42,7 +42,7 @@ def lay_out(window: Window, mentions: Sequence[WordSpan], marker: int | None = N
     token_ids, shapes = window.token_ids, window.shapes
     bounds = np.append(window.word_tokens, len(token_ids) - 1)
     token_sentences = np.zeros((len(token_ids), len(window.sentences)), np.float32)
-    token_sentences[np.arange(1, bounds[-1]), np.repeat(window.word_sentences, np.diff(bounds))] = 1
+    token_sentences[np.arange(1, bounds[-1]), window.word_sentences.repeat(bounds[1:] - bounds[:-1])] = 1
     if marker is None:
         anchors = window.word_tokens[[word for start, end, *_ in mentions for word in range(start, end)]]
         lengths = ends - starts

@@ -83,7 +83,7 @@ class WindowTokenizer:
             shapes = np.zeros(len(token_ids) + 2, np.int64)
             shapes[word_tokens] = [shape for _, shape in encoded[first:last]]
             word_sentences = sentence_of_word[first:last] - sentence_of_word[first]
-            ends = (first + np.flatnonzero(np.diff(word_sentences, append=-1)) + 1).tolist()
+            ends = (first + np.bincount(word_sentences).cumsum()).tolist()
             return Window(
                 words=words[first:last],
                 first_word=first,
