@@ -6,6 +6,9 @@ inherits to the number of files it writes, is found while it runs, and reaches s
 
 import sys
 
+import kgpipe.transforms  # noqa: F401  (it must come before Beam, to hush a warning of Beam's)
+
+# isort: split
 import apache_beam as beam
 
 from kgpipe.transforms.build.changes import KEPT_REJECTS, CompareWithGraph
