@@ -54,9 +54,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
         lambda run: replace_surrogates(run[0].decode("utf-8", "surrogatepass")).encode(), data
     )
     text = repaired.decode("utf-8", "surrogateescape")
-    strays = len(text) - len(text.encode("utf-8", "ignore").decode())
-    sequences = len(text) - len(text.encode("ascii", "ignore")) - strays
-    if sequences >= strays:
+    if _is_mostly_utf8(text):
         return text.translate(_STRAY_BYTES)
     encoding = _known(declared) or _legacy_encoding(data)
     if encoding != "cp1252":
@@ -73,7 +71,11 @@ def decode_file(data: bytes, source: str) -> str:
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
-        text = codecs.charmap_decode(data.removeprefix(codecs.BOM_UTF8), "strict", _WINDOWS_1252)[0]
+        text = data.decode("utf-8", "surrogateescape")
+        if _is_mostly_utf8(text):  # as when a row was added in another editor
+            text = text.translate(_STRAY_BYTES)
+        else:
+            text = codecs.charmap_decode(data.removeprefix(codecs.BOM_UTF8), "strict", _WINDOWS_1252)[0]
     if "\0" in text or (not encoding and looks_binary(data[:_SAMPLE])):
         raise KgpipeError(f"{source} is not text. Save it as plain text or CSV, in UTF-8.")
     return text.removeprefix("\ufeff")
@@ -91,6 +93,12 @@ def replace_surrogates(text: str) -> str:
 def escape_surrogates(name: str) -> str:
     """For paths and ids, where U+FFFD would make different ones equal."""
     return name.encode("utf-8", "backslashreplace").decode()
+
+
+def _is_mostly_utf8(escaped: str) -> bool:
+    strays = len(escaped) - len(escaped.encode("utf-8", "ignore").decode())
+    sequences = len(escaped) - len(escaped.encode("ascii", "ignore")) - strays
+    return sequences >= strays
 
 
 def _count(data: bytes, wanted: bytes) -> int:
