@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from kgpipe.errors import KgpipeError
+from kgpipe.settings import known_keys
 
 Kind = Literal["person", "organization", "place", "time", "number", "other"]
 
@@ -53,6 +54,16 @@ class Schema:
                 for name, relation in self.relations.items()
             },
         }
+
+    @classmethod
+    def from_manifest(cls, manifest: Mapping[str, Any]) -> "Schema":
+        records = {"types": EntityType, "relations": RelationType}
+        return cls.from_dict(
+            {
+                part: {name: known_keys(record, fields) for name, fields in manifest["schema"][part].items()}
+                for part, record in records.items()
+            }
+        )
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Schema":

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import types
+from collections.abc import Container, Mapping
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from kgpipe.errors import KgpipeError
@@ -63,6 +64,24 @@ def _convert_table(cls: Any, table: dict[str, Any], prefix: str, problems: list[
     except ValueError as error:
         problems.append(f"{prefix}{error}")
         return None
+
+
+def changed_settings(value: Any, ignored: Container[str] = ()) -> Any:
+    """As JSON data, without what has its default, so that it stays the same when a setting is added."""
+    if isinstance(value, tuple):
+        return [changed_settings(item, ignored) for item in value]
+    if not dataclasses.is_dataclass(value):
+        return value
+    return {
+        field.name: changed_settings(getattr(value, field.name), ignored)
+        for field in dataclasses.fields(value)
+        if field.name not in ignored and getattr(value, field.name) != field.default
+    }
+
+
+def known_keys(cls: type, data: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored graph may hold keys that a later release added."""
+    return {key: value for key, value in data.items() if key in cls.__annotations__}
 
 
 def require_positive(settings: Any, *names: str) -> None:

@@ -40,7 +40,7 @@ class Snapshot:
                 f"The graph in {folder} cannot be read: its {MANIFEST} has no {missing[0]!r}. "
                 "Copy the newest snapshots/*/snapshot.json over it."
             )
-        return cls(path.resolve(), manifest, Schema.from_dict(manifest["schema"]))
+        return cls(path.resolve(), manifest, Schema.from_manifest(manifest))
 
     @property
     def base_iri(self) -> str:

@@ -10,6 +10,7 @@ from kgpipe.errors import KgpipeError
 from kgpipe.linking.catalogue import CatalogueEntry, read_catalogue
 from kgpipe.linking.corrections import WRONG_FACT, Correction, LinkRules, WrongFacts, read_corrections
 from kgpipe.schema import Schema
+from kgpipe.settings import known_keys
 
 NONE = "none"
 
@@ -49,9 +50,9 @@ class LinkingOptions:
     def from_dict(cls, data: Mapping[str, Any]) -> "LinkingOptions":
         """Other keys are ignored, so `data` may be all of a build's options."""
         return cls(
-            tuple(Correction(**row) for row in data.get("corrections", ())),
+            tuple(Correction(**known_keys(Correction, row)) for row in data.get("corrections", ())),
             tuple(
-                CatalogueEntry(**row | {"aliases": tuple(row["aliases"])})
+                CatalogueEntry(**known_keys(CatalogueEntry, row))._replace(aliases=tuple(row["aliases"]))
                 for row in data.get("catalogue", ())
             ),
             data.get("link_threshold", cls.link_threshold),

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -79,9 +79,10 @@ def read_model_info(model: str) -> ModelInfo:
     if missing := {*config.types} - {*schema.types} | {*config.relations} - {*schema.relations}:
         raise _damaged(folder / SCHEMA, f"lacks {', '.join(sorted(missing))}, which the model predicts")
     # The default threshold applies after extraction, so it may move without the model running again.
-    extracting = replace(config, calibration=replace(config.calibration, min_confidence=0))
+    stored["calibration"] = stored.get("calibration", {}) | {"min_confidence": 0}
     kinds = [schema.types[name].kind for name in config.types]
-    identity = json.dumps([EXTRACTOR_VERSION, checksums, asdict(extracting), kinds], sort_keys=True)
+    # Of the file, not the config, so that a setting that a later release adds leaves it as it was.
+    identity = json.dumps([EXTRACTOR_VERSION, checksums, stored, kinds], sort_keys=True)
     return ModelInfo(
         name=model,
         path=folder,

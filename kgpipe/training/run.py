@@ -5,7 +5,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.extraction import as_built, score_extractions
+from kgpipe.settings import changed_settings
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import CARD, read_model_info, write_config
 from kgpipe.tag.torch_backend import TorchBackend
@@ -34,6 +35,17 @@ Scores = dict[str, float | None]
 
 STATE_FOLDER = "training"
 _PROGRESS_EVERY = 50  # steps
+# Recipe keys that leave the weights as they are, or that count by their contents.
+_NOT_SHAPING = (
+    "schema",
+    "start_from",
+    "namespace",
+    "validation",
+    "validate_every",
+    "decoding",
+    "language",
+    "credit",
+)
 
 
 class TrainingRun:
@@ -98,7 +110,7 @@ class TrainingRun:
 
     def _identity(self) -> str:
         """Covers what shapes the weights, so that a finished run can be decoded and calibrated anew."""
-        shaping = {key: asdict(self.recipe)[key] for key in ("architecture", "stages", "loss", "seed")}
+        shaping = changed_settings(self.recipe, _NOT_SHAPING)
         models = [model.fingerprint for model in (self.parent, *self.teachers.values()) if model]
         labels = [list(self.schema.types), list(self.schema.relations)]
         digest = hashlib.sha256(json.dumps([shaping, models, labels]).encode())

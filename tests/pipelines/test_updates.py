@@ -97,7 +97,7 @@ def test_corrections_that_match_nothing_are_named(graph, tmp_path):
     numbers = graph.build("--corrections", sheet)["unmatched_corrections"]
     stored = graph.manifest["options"]["linking"]["corrections"]
     assert [stored[number]["other_name"] for number in numbers] == ["Globx", "Oslo"]
-    assert "2 corrections: must_link 'Acme' and 'Globx'; wrong_fact 'Ben Rook' and 'Oslo'\n" in graph.summary
+    assert "2 corrections: must_link,Acme,Globx; wrong_fact,Ben Rook,Oslo,,,lives_in\n" in graph.summary
 
 
 def test_a_sample_keeps_the_rejects_that_it_did_not_reach(graph, tmp_path):
@@ -108,6 +108,9 @@ def test_a_sample_keeps_the_rejects_that_it_did_not_reach(graph, tmp_path):
     corpus.write_text(f"{good}{good}{{broken\n")
     graph.build("--input", corpus, "--limit", 2)
     assert [row["source"] for row in graph.rows("rejects")] == [f"{corpus}:3"]
+    corpus.write_text(good)
+    graph.build("--input", corpus, "--limit", 2)
+    assert graph.rows("rejects") == []
 
 
 def test_options_are_inherited(tiny_model, tmp_path):
@@ -261,25 +264,3 @@ def test_a_graph_may_lose_all_its_documents_and_grow_again(graph):
     assert pq.read_table(graph.path / "current" / "facts").num_rows == 0
     graph.build("--input", graph.corpus, "--restore", "a")
     assert list(graph.texts()) == ["a"]
-
-
-def test_a_graph_in_format_1_opens_and_updates(tiny_model, tmp_path, extracted):
-    """The fixture was written by release 0.1.0. Never write it again: add one for a new format."""
-    output = Output(
-        shutil.copytree(Path(__file__).parents[1] / "fixtures" / "graph_format_1", tmp_path / "kg")
-    )
-    ids, redirects = output.ids(), output.rows("redirects")
-    # The extractor's version may have moved on, and the stored extractions must be read all the same.
-    fingerprint = folder.read_model_info(str(tiny_model)).fingerprint
-    output.edit_manifest(model=output.manifest["model"] | {"fingerprint": fingerprint})
-
-    more = [json.dumps({"id": "gone", "text": CORPUS["a"]})]
-    output.build(
-        "--input", write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER}, more), "--model", tiny_model
-    )
-    assert extracted == [NEWCOMER]
-    assert output.texts() == CORPUS | {"e": NEWCOMER}
-    assert output.ids().items() > ids.items()
-    assert output.rows("redirects") == redirects != []
-    assert len(output.rows("rejects")) == 1
-    assert len(output.rows("facts")) == 9

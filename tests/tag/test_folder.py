@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,6 +65,13 @@ def test_the_fingerprint_follows_what_shapes_extractions_and_nothing_else(folder
     assert read_model_info(str(folder)).fingerprint == original
     edit(folder / "config.json", lambda data: data["decoding"].update(cluster_threshold=0.5))
     assert read_model_info(str(folder)).fingerprint != original
+
+
+def test_a_stored_model_keeps_its_fingerprint_when_settings_are_added(monkeypatch):
+    """If it moved, every graph that was built with the model would have to be extracted again."""
+    monkeypatch.setattr("kgpipe.tag.folder.EXTRACTOR_VERSION", 2)
+    stored = Path(__file__).parents[1] / "fixtures" / "model_format_1"
+    assert read_model_info(str(stored)).fingerprint == "f3f4923aa388dd93"
 
 
 def test_a_mistyped_name_or_folder_is_not_looked_for_on_the_hub(tmp_path, monkeypatch):

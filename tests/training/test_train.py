@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -96,6 +97,17 @@ def test_a_run_starts_from_a_model_and_keeps_the_labels_that_they_share(trained,
     further.write_text(further.read_text().replace("fine_width = 32", "fine_width = 16"))
     assert train(further, tmp_path / "other") == 2
     assert "which has fine_width = 32." in capsys.readouterr().err
+
+
+def test_a_finished_run_takes_a_new_credit_and_a_default_spelled_out(trained, tmp_path):
+    recipe, model = trained
+    edited = recipe.with_name("credited.toml")
+    edited.write_text(
+        recipe.read_text().replace('"labels.jsonl" }', '"labels.jsonl", repeat = 1, credit = "Ours" }')
+    )
+    copy = shutil.copytree(model, tmp_path / "model")
+    assert train(edited, copy) == 0
+    assert "| Ours |" in (copy / "README.md").read_text()
 
 
 def test_an_output_that_holds_something_else_is_refused(trained, tmp_path, capsys):

@@ -67,7 +67,7 @@ class Run:
             self.previous is None
             or not self.same_model
             or self.previous["kgpipe_version"] != __version__
-            or Schema.from_dict(self.previous["schema"]) != self.schema
+            or Schema.from_manifest(self.previous) != self.schema
             or any(self.previous["options"].get(name) != self.options[name] for name in _SHAPING)
         )
 
@@ -160,8 +160,9 @@ def _model_info(request: Request, name: str, previous: Manifest | None) -> Model
     unasked = request.model is None or name in BUNDLED_MODELS
     if unasked and previous["model"]["fingerprint"] != info.fingerprint:
         raise KgpipeError(
-            f"The model {name} has changed since this graph was built, and two models are never mixed. Add "
-            f"--reextract to run it on all {previous['rows']['documents']:,} stored documents again."
+            f"The model {name} has changed since this graph was built, or the way that kgpipe runs it has. "
+            "Two models are never mixed, so add --reextract to run it on all "
+            f"{previous['rows']['documents']:,} stored documents again."
         )
     return info
 
