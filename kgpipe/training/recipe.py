@@ -69,6 +69,8 @@ class Recipe:
         require_positive(self, "validate_every")
         if not self.stages:
             raise ValueError("stages must hold at least one stage")
+        if self.validation.teacher or self.validation.passages:
+            raise ValueError("validation needs labels of its own, so it takes neither teacher nor passages")
         if not re.fullmatch(r"[A-Za-z][\w+.-]*:[^\s<>\"{}|\\^`]*", self.namespace):
             raise ValueError(f"namespace must be an absolute IRI, not {self.namespace!r}")
 

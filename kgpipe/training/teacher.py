@@ -98,15 +98,17 @@ def _stored_extractions(
 
 
 def _extract(predictor: Predictor, documents: Sequence[LabelledDocument]) -> list[Extraction]:
-    raw = iter(predictor.extract([document.text for document in documents if not document.mentions]))
-    return [_relate(predictor, document) if document.mentions else next(raw) for document in documents]
+    types = set(predictor.config.types)
+    familiar = [bool(doc.mentions) and {m.type for m in doc.mentions} <= types for doc in documents]
+    cases = list(zip(documents, familiar, strict=True))
+    others = iter(predictor.extract([document.text for document, known in cases if not known]))
+    return [_relate(predictor, document) if known else next(others) for document, known in cases]
 
 
 def _relate(predictor: Predictor, document: LabelledDocument) -> Extraction:
     """The teacher is given the labelled entities, so that a name it would miss costs no relation."""
     config = predictor.config
-    familiar = replace(document, mentions=tuple(m for m in document.mentions if m.type in config.types))
-    examples = list(make_examples(familiar, True, predictor.tokenizer, config))
+    examples = list(make_examples(document, True, predictor.tokenizer, config))
     windows = [example.window for example in examples]
     found = []
     for example in examples:

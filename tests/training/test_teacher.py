@@ -42,14 +42,28 @@ def test_a_teacher_fills_gaps_in_the_labels_own_clusters_and_runs_once(taught):
 
 @pytest.mark.parametrize("reference", [False, True])
 def test_a_teacher_relates_the_labelled_mentions_and_not_its_own(taught, reference):
-    """The teacher would take all of "Ada Quill", and knows no animals."""
+    """The teacher would take all of "Ada Quill"."""
     taught.reference = reference
     text = "Ada Quill works for Acme."
-    mentions = (Mention(4, 9, "Quill", "Person", 7), Mention(10, 15, "works", "Animal", 1))
-    (filled,) = taught(LabelledDocument("", text, (*mentions, Mention(20, 24, "Acme", "Firm", 3)), None))
+    mentions = (Mention(4, 9, "Quill", "Person", 7), Mention(20, 24, "Acme", "Firm", 3))
+    (filled,) = taught(LabelledDocument("", text, mentions, None))
     assert [(r.subject_cluster, r.predicate, r.object_cluster) for r in filled.relations] == [
         (7, "works_for", 3)
     ]
+
+
+def test_a_teacher_helps_with_types_that_it_knows_by_other_names(taught):
+    document = parse_offsets(STORIES[0], "")
+    renamed = tuple(replace(mention, type=mention.type.upper()) for mention in document.mentions)
+    (filled,) = taught(replace(document, mentions=renamed, relations=None))
+    assert {relation.predicate for relation in filled.relations} == {"works_for", "lives_in"}
+
+
+def test_validation_takes_no_teacher(tmp_path):
+    path = write_recipe(tmp_path)
+    path.write_text(path.read_text().replace("[validation]", '[validation]\nteacher = "fast"'))
+    with pytest.raises(KgpipeError, match="validation needs labels"):
+        read_recipe(path)
 
 
 def test_the_silence_of_thorough_labels_counts_against_the_teacher(taught):
