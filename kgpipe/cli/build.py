@@ -20,21 +20,18 @@ _UNKNOWN_IDS_SHOWN = 5
 
 
 @contextlib.contextmanager
-def _tuned_interpreter() -> Iterator[None]:
-    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
-    # Imports and steps make millions of objects and hardly a cycle, so most collections find nothing.
+def _rare_collections() -> Iterator[None]:
+    """Imports and steps make millions of objects and hardly a cycle, so most collections find nothing."""
+    thresholds = gc.get_threshold()
     gc.set_threshold(200_000, *thresholds[1:])
     atexit.register(gc.freeze)  # or the interpreter searches them all once more as it exits
-    # Steps in Python run one at a time anyway, and each change of turn costs system calls and cold caches.
-    sys.setswitchinterval(0.1)
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
-        sys.setswitchinterval(interval)
 
 
-@_tuned_interpreter()
+@_rare_collections()
 def main(argv: Sequence[str]) -> int:
     started = time.monotonic()
     parser = build_parser()

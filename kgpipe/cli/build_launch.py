@@ -7,6 +7,7 @@ import logging
 import re
 import runpy
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ from kgpipe.transforms.build.steps import storage_errors
 from kgpipe.transforms.files import InputFiles, check_scheme, open_storage
 from kgpipe.transforms.models import open_model
 
-# By path, since many a user's project has a `pipelines` package of its own, which would be found first.
+# By path, since a user's project may have a `pipelines` package of its own, which would be found first.
 compose = runpy.run_path(str(Path(__file__).parents[2] / "pipelines" / "build_kg.py"))["compose"]
 
 _ERRORS = {error.__name__: error for error in (KgpipeError, InputRefused, OutputBusy, StorageFailure)}
@@ -63,6 +64,10 @@ def _run_here(request: Request, options: PipelineOptions) -> dict[str, Any]:
             request = dataclasses.replace(request, scratch=pipeline.local_tempdir)
         for context in (_holding(storage), _quiet_beam(), serial_blas(), storage_errors(storage.root)):
             stack.enter_context(context)
+        if request.device == "cpu":  # a GPU's thread must get its turn back after every operation
+            # Steps in Python run one at a time anyway, and each change of turn costs system calls.
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(0.1)
         monitor = stack.enter_context(watching(request.launch_id))
         before = read_if_present(storage, MANIFEST)
         compose(pipeline, request)

@@ -15,7 +15,7 @@ _SAMPLES = 5
 _CHANGES = {
     "added": "added",
     "edited": "edited",
-    "retagged": "with a new source or metadata",
+    "metadata_edited": "with a new source or metadata",
     "unchanged": "unchanged",
     "repeated": "given twice",
     "pruned": "pruned",
@@ -68,11 +68,8 @@ def _by_cause(counts: Mapping[str, int]) -> str:
 
 def _unmatched(numbers: list[int], storage: Storage) -> str:
     corrections = parse_manifest(read(storage, MANIFEST), storage.root)["options"]["linking"]["corrections"]
-    shown = [
-        "{action} {name!r} and {other_name!r}".format_map(corrections[number])
-        for number in numbers[:_SAMPLES]
-    ]
-    return printable(f"{counted(len(numbers), 'correction')}: {'; '.join(shown)}") + "; ..." * (
+    rows = [",".join(corrections[number].values()).rstrip(",") for number in numbers[:_SAMPLES]]
+    return printable(f"{counted(len(numbers), 'correction')}: {'; '.join(rows)}") + "; ..." * (
         len(numbers) > _SAMPLES
     )
 

@@ -1,5 +1,6 @@
 """Runs the model through `RunInference`."""
 
+import os
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -102,9 +103,9 @@ def model_metadata(name: str, fingerprint: str) -> ModelMetadata:
 class ExtractDocuments(Composite):
     """Documents in; out come two collections: (Document, Extraction) pairs, and a Reject for each failure."""
 
-    def __init__(self, model: str = "fast", device: str = "auto") -> None:
+    def __init__(self, model: str | os.PathLike[str] = "fast", device: str = "auto") -> None:
         super().__init__()
-        self._handler = ExtractionHandler(model, device)
+        self._handler = ExtractionHandler(os.fspath(model), device)
 
     def expand(self, documents: beam.PCollection) -> tuple[beam.PCollection, beam.PCollection]:
         outputs = (

@@ -1,5 +1,6 @@
 """Spreads the reading of a corpus over workers."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -22,14 +23,17 @@ class ReadDocuments(Composite):
 
     def __init__(
         self,
-        inputs: str | Sequence[str],
+        inputs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
         text_field: str | None = None,
         id_field: str | None = None,
-        carry_fields: Sequence[str] = (),
+        carry_fields: str | Sequence[str] = (),
     ) -> None:
         super().__init__()
-        self._inputs = [inputs] if isinstance(inputs, str) else list(inputs)
-        self._options = ReadOptions(text_field, id_field, tuple(carry_fields))
+        self._inputs = [
+            os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+        ]
+        carried = (carry_fields,) if isinstance(carry_fields, str) else tuple(carry_fields)
+        self._options = ReadOptions(text_field, id_field, carried)
 
     def expand(self, begin: beam.pvalue.PBegin) -> tuple[beam.PCollection, beam.PCollection]:
         outputs = (

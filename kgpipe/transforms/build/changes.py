@@ -134,7 +134,7 @@ def _change(stored: Header | None, header: Header) -> str:
     if stored.text_hash != header.text_hash:
         return "documents_edited"
     if (stored.record_hash, stored.source) != (header.record_hash, header.source):
-        return "documents_retagged"
+        return "documents_metadata_edited"
     return "documents_unchanged"
 
 

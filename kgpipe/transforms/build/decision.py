@@ -19,7 +19,7 @@ _PART_CHARACTERS = 250_000
 _PART_DOCUMENTS = 1_000
 _ENOUGH_PARTS = 16
 _MOST_GROWTH = 8
-_CHANGES = ("added", "edited", "retagged", "deleted", "pruned")
+_CHANGES = ("added", "edited", "metadata_edited", "deleted", "pruned")
 
 
 class SizeSnapshot(Stage):

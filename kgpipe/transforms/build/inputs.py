@@ -144,3 +144,5 @@ def _sample(task: Task, files: list[File], limit: int) -> Iterator[Document | Re
             task.count("sampled_bytes", round(file.size * shard_share * share))
             if not limit:
                 return
+        whole = file_of(source_of(file.path))
+        task.send(SOURCES_READ, task.run.bucket(whole), whole)

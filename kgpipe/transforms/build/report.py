@@ -11,7 +11,7 @@ from kgpipe.transforms.build.tally import Tally
 
 _STAGES = ("read", "compare", "extract", "store", "link", "identify", "write", "commit")
 _DOCUMENT_COUNTS = (
-    *("read", "added", "edited", "retagged", "unchanged", "repeated"),
+    *("read", "added", "edited", "metadata_edited", "unchanged", "repeated"),
     *("deleted", "pruned", "spared", "kept_out"),
 )
 
