@@ -10,15 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kgpipe.evaluation.extraction import as_built
+from kgpipe.evaluation.extraction import Triple, as_built
 from kgpipe.records import Extraction, Mention, Relation, Span
 from kgpipe.tag.candidates import find_candidates
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import ModelInfo
 from kgpipe.training.examples import make_examples
 from kgpipe.training.labelled import LabelledDocument
-
-Triple = tuple[int, str, int]
 
 _SAVED_TOGETHER = 64  # documents
 _PRIOR_FACTS = 5  # how firmly a rare relation's recall is drawn to that of all relations
