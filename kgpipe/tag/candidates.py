@@ -1,5 +1,6 @@
 """A window's decoded relations, with the features that give each its confidence and its evidence."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kgpipe.records import Span
-from kgpipe.tag.config import Decoding
+from kgpipe.tag.config import Calibration, Decoding
 from kgpipe.tag.decoding import cluster_mentions, score_relations, sigmoid
 from kgpipe.tag.layout import WordSpan
 from kgpipe.tag.tokens import Window
 
-LOWEST_SCORE = -3.5
+_LOWEST_SCORE = -3.5
+_HOPELESS_SCORE = -10.0
 MAX_EVIDENCE = 3
 _EVIDENCE_PROBABILITY = 0.4  # F1 peaks where the threshold is about half of the best F1
 
@@ -46,8 +48,19 @@ class Candidates:
         return [Span(words[mention.start].start, words[mention.end - 1].end) for mention in self.mentions]
 
 
+def lowest_score(calibration: Calibration, floor: float) -> float:
+    """Below this no relation reaches a confidence of `floor`. An overconfident model needs a low one."""
+    intercept, slope, *_ = calibration.confidence
+    at_floor = (math.log(floor / (1 - floor)) - intercept) / slope if slope > 0 else _LOWEST_SCORE
+    return min(max(at_floor, _HOPELESS_SCORE), _LOWEST_SCORE)
+
+
 def find_candidates(
-    window: Window, scores: WindowScores, decoding: Decoding, clusters: np.ndarray | None = None
+    window: Window,
+    scores: WindowScores,
+    decoding: Decoding,
+    clusters: np.ndarray | None = None,
+    lowest: float = _LOWEST_SCORE,
 ) -> Candidates:
     """`clusters`, where they are known, are numbered in order of first mention."""
     mentions = scores.mentions
@@ -57,7 +70,7 @@ def find_candidates(
         return Candidates(
             window, mentions, clusters, np.zeros((0, 3), int), np.zeros((0, 0)), np.zeros((0, 0, 0))
         )
-    triples, score = score_relations(scores.margins, clusters, decoding.aggregation, LOWEST_SCORE)
+    triples, score = score_relations(scores.margins, clusters, decoding.aggregation, lowest)
     subjects, objects, _ = triples.T
     membership = (np.arange(clusters.max() + 1)[:, None] == clusters).astype(np.float32)  # [clusters, M]
 

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Protocol
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from kgpipe.records import Extraction
 from kgpipe.schema import Schema
 from kgpipe.tag.blas import serial_blas
-from kgpipe.tag.candidates import Candidates, WindowScores, find_candidates
+from kgpipe.tag.candidates import Candidates, WindowScores, find_candidates, lowest_score
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.device import resolve_device, usable_cores
 from kgpipe.tag.folder import CONFIDENCE_FLOOR, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
@@ -27,6 +28,10 @@ class Backend(Protocol):
         """`known` holds each window's mentions, in place of the tagger's."""
 
 
+def load_tokenizer(info: ModelInfo) -> WindowTokenizer:
+    return WindowTokenizer(Tokenizer.from_file(str(info.path / TOKENIZER)))
+
+
 class Predictor:
     """The path from text to extraction around any back end, a model in training included."""
 
@@ -40,25 +45,37 @@ class Predictor:
         cls, info: ModelInfo, device: str, threads: int | None = None, reference: bool = False
     ) -> "Predictor":
         """`reference` takes PyTorch in float32 on a CPU too."""
-        tokenizer = WindowTokenizer(Tokenizer.from_file(str(info.path / TOKENIZER)))
-        weights = load_weights(info.path / WEIGHTS, info.config)
+        tokenizer = load_tokenizer(info)
         backend: Backend
         if device == "cpu" and not reference:
             from kgpipe.tag.cpu_backend import CpuBackend
 
+            weights = load_weights(info.path / WEIGHTS, info.config)
             backend = CpuBackend(weights, info.config, tokenizer.marker, threads or usable_cores())
         else:
             from kgpipe.tag.torch_backend import TorchBackend, load_model
 
-            backend = TorchBackend(load_model(weights, info.config), tokenizer.marker, device)
+            backend = TorchBackend(load_model(info, device), tokenizer.marker, device)
         return cls(info.config, info.schema, tokenizer, backend)
 
-    def candidates(self, windows: Sequence[Window]) -> Iterator[Candidates]:
+    def candidates(
+        self,
+        windows: Sequence[Window],
+        mentions: Sequence[list[WordSpan]] = (),
+        clusters: Sequence[np.ndarray] = (),
+    ) -> Iterator[Candidates]:
+        """`mentions` and `clusters` hold each window's, where they are known."""
+        decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, CONFIDENCE_FLOOR)
         for start in range(0, len(windows), self.backend.windows_together):
-            group = windows[start : start + self.backend.windows_together]
+            group = slice(start, start + self.backend.windows_together)
             with serial_blas():
-                scored = zip(group, self.backend.score(group), strict=True)
-                found = [find_candidates(window, scores, self.config.decoding) for window, scores in scored]
+                scored = zip_longest(
+                    windows[group], self.backend.score(windows[group], mentions[group]), clusters[group]
+                )
+                found = [
+                    find_candidates(window, scores, decoding, known, lowest)
+                    for window, scores, known in scored
+                ]
             yield from found
 
     def extract(self, texts: Sequence[str]) -> list[Extraction]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from kgpipe.tag.batch import MentionBatch
+from kgpipe.tag.batch import MentionBatch, TokenBatch
 from kgpipe.tag.config import Architecture, ModelConfig
 from kgpipe.tag.encoder import Encoded, Encoder
 from kgpipe.tag.layout import PAIR_FEATURES
@@ -83,10 +83,14 @@ class Tag(nn.Module):
         # Coreference, the threshold class, then the relations.
         self.fine = PairScorer(hidden, form.fine_width, form.block, fine_features, 2 + len(config.relations))
 
-    @property
-    def first_encoder(self) -> Encoder:
-        """The encoder that the tagger reads."""
-        return self.mention_encoder or self.encoder
+    def tag(self, tokens: TokenBatch) -> tuple[Encoded, Tensor]:
+        """The first pass, and its scores for each token's tag."""
+        encoded = (self.mention_encoder or self.encoder)(*tokens)
+        return encoded, self.tagger(encoded.hidden).float()
+
+    def relate(self, encoded: Encoded, marked: TokenBatch | None, batch: MentionBatch) -> Tables:
+        """The two-pass form reads `marked`, and the other goes on from the first pass."""
+        return self.fill_tables(self.encoder(*marked) if marked else encoded, batch)
 
     def fill_tables(self, encoded: Encoded, batch: MentionBatch) -> Tables:
         anchors = torch.take_along_dim(encoded.hidden, batch.anchors[..., None], dim=1)

@@ -2,23 +2,28 @@
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
 from kgpipe.tag.batch import MentionBatch, TokenBatch
 from kgpipe.tag.candidates import WindowScores
-from kgpipe.tag.config import ModelConfig
+from kgpipe.tag.committee import Committee
+from kgpipe.tag.folder import WEIGHTS, ModelInfo
 from kgpipe.tag.layout import WordSpan, lay_out
 from kgpipe.tag.mentions import decode_mentions
 from kgpipe.tag.model import Tag
+from kgpipe.tag.precision import mixed_precision
 from kgpipe.tag.tokens import Window
-from kgpipe.tag.weights import Weights
+from kgpipe.tag.weights import load_weights
 
 GPU_BATCH_TOKENS = 16_384
 
 
-def load_model(weights: Weights, config: ModelConfig) -> Tag:
-    model = Tag(config)
+def load_model(info: ModelInfo, device: str) -> Tag:
+    weights = load_weights(info.path / WEIGHTS, info.config)
+    with torch.device(device):
+        model = Tag(info.config)
     model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
     return model
 
@@ -26,15 +31,14 @@ def load_model(weights: Weights, config: ModelConfig) -> Tag:
 class TorchBackend:
     windows_together = 256
 
-    def __init__(self, model: Tag, marker: int, device: str, batch_tokens: int | None = None) -> None:
+    def __init__(
+        self, model: Tag | Committee, marker: int, device: str, batch_tokens: int | None = None
+    ) -> None:
         self.device = torch.device(device)
         self.model = model.to(self.device).eval()
-        self.marker = marker if model.mention_encoder else None
+        self.marker = marker if model.architecture.two_pass else None
         on_gpu = self.device.type == "cuda"
         self.batch_tokens = batch_tokens or (GPU_BATCH_TOKENS if on_gpu else 1)
-        self._half = torch.bfloat16
-        if on_gpu and not torch.cuda.is_bf16_supported(including_emulation=False):
-            self._half = torch.float16
         # A worker's threads share one model. Taking turns keeps one batch in GPU memory, while others decode.
         self._turn = threading.Lock()
 
@@ -57,17 +61,17 @@ class TorchBackend:
 
     @torch.inference_mode()
     def _score_batch(self, windows: Sequence[Window], known: Sequence[list[WordSpan]]) -> list[WindowScores]:
-        with self._turn, torch.autocast(self.device.type, self._half, enabled=self.device.type == "cuda"):
-            encoded = self.model.first_encoder(*TokenBatch.of(windows, self.device))
-            tag_logits = self.model.tagger(encoded.hidden).float().cpu().numpy()
-            found = known or [decode_mentions(*pair) for pair in zip(windows, tag_logits, strict=True)]
+        tokens = TokenBatch.of(windows, self.device)
+        encoded: Any  # a model's own, which only that model reads
+        with self._turn, mixed_precision(self.device):
+            encoded, tag_logits = self.model.tag(tokens)
+            found = known or list(map(decode_mentions, windows, tag_logits.cpu().numpy()))
             if max(map(len, found)) < 2:
                 return [WindowScores.without_pairs(mentions) for mentions in found]
             layouts = [lay_out(*pair, self.marker) for pair in zip(windows, found, strict=True)]
-            if self.marker is not None:
-                encoded = self.model.encoder(*TokenBatch.of(layouts, self.device))
+            marked = None if self.marker is None else TokenBatch.of(layouts, self.device)
             batch = MentionBatch.of(layouts, self.device)
-            tables = self.model.fill_tables(encoded, batch)
+            tables = self.model.relate(encoded, marked, batch)
             # The real pairs of all three tables go to the host in one transfer.
             joined = torch.cat(
                 [tables.coreference[..., None], tables.margins, tables.sentence_attention], dim=-1

@@ -13,6 +13,7 @@ from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.passages import choose_passages
 from kgpipe.training.readers import read_labelled
 from kgpipe.training.recipe import Dataset, Recipe
+from kgpipe.training.renaming import renamed_copies
 
 Documents = dict[Dataset, list[LabelledDocument]]
 
@@ -27,10 +28,14 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
             raise KgpipeError(
                 f"{dataset.path} has {len(whole)} documents, and its start and stop select none."
             )
-        if not dataset.teacher and not any(document.mentions for document in documents[dataset]):
-            raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs a teacher.")
+        if not dataset.teachers and not any(document.mentions for document in documents[dataset]):
+            raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs `teachers`.")
         if dataset.passages:
             documents[dataset] = _passages(dataset, documents[dataset], dataset.passages)
+        if dataset.renamed:
+            if not any(document.mentions for document in documents[dataset]):
+                raise KgpipeError(f"{dataset.path} has no `mentions`, so `renamed` has no names to change.")
+            documents[dataset] = renamed_copies(documents[dataset], dataset.renamed)
     return documents
 
 

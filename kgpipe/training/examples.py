@@ -1,7 +1,7 @@
 """A labelled document as the model sees it: windows, with a label for each word and each pair."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,20 +16,31 @@ from kgpipe.training.labelled import LabelledDocument
 NO_TAG = -100  # cross-entropy passes over it
 
 
+class Facts(NamedTuple):
+    triples: np.ndarray  # [facts, 3]: subject cluster, object cluster, relation
+    confidences: np.ndarray  # [facts], below 1 for a teacher's
+    evidence: np.ndarray  # [facts, sentences]
+
+
 @dataclass(frozen=True)
 class Example:
     window: Window
     mentions: list[WordSpan]
-    clusters: np.ndarray  # [mentions]
-    relations: tuple[Relation, ...] | None
+    clusters: np.ndarray  # [mentions], numbered in order of first mention
+    facts: Facts
+    labelled: bool  # whether its relations were labelled at all
     complete: bool  # whether a relation that is not listed is false
 
-
-class Targets(NamedTuple):
-    tags: np.ndarray  # [tokens]
-    coreference: np.ndarray  # [mentions, mentions]
-    relations: np.ndarray  # [mentions, mentions, relations], from 0 to 1
-    evidence: np.ndarray  # [mentions, mentions, sentences]
+    @property
+    def tags(self) -> np.ndarray:
+        """[tokens]: O, or B or I of a type, on each word's first token."""
+        word_tokens = self.window.word_tokens
+        tags = np.full(len(self.window.token_ids), NO_TAG, np.int64)
+        tags[word_tokens] = 0
+        for mention in self.mentions:
+            tags[word_tokens[mention.start : mention.end]] = 2 + 2 * mention.type
+            tags[word_tokens[mention.start]] = 1 + 2 * mention.type
+        return tags
 
 
 def make_examples(
@@ -38,29 +49,31 @@ def make_examples(
     for window in tokenizer.windows(document.text):
         starts, ends = [word.start for word in window.words], [word.end for word in window.words]
         mentions: list[WordSpan] = []
+        numbers: dict[int, int] = {}
         clusters = []
         for mention in document.mentions:
             first, last = bisect_right(ends, mention.start), bisect_left(starts, mention.end)
             # BIO tags cannot nest, so of two overlapping mentions the earlier and longer one stays.
             if first < last and (not mentions or mentions[-1].end <= first):
                 mentions.append(WordSpan(first, last, config.types.index(mention.type)))
-                clusters.append(mention.cluster)
-        yield Example(window, mentions, np.array(clusters, np.int64), document.relations, complete)
+                clusters.append(numbers.setdefault(mention.cluster, len(numbers)))
+        facts = _facts(document.relations or (), numbers, window, config)
+        labelled = document.relations is not None
+        yield Example(window, mentions, np.array(clusters, np.int64), facts, labelled, complete)
 
 
-def make_targets(example: Example, config: ModelConfig) -> Targets:
-    window, clusters, count = example.window, example.clusters, len(example.mentions)
-    tags = np.full(len(window.token_ids), NO_TAG, np.int64)
-    tags[window.word_tokens] = 0
-    for mention in example.mentions:
-        tags[window.word_tokens[mention.start : mention.end]] = 2 + 2 * mention.type
-        tags[window.word_tokens[mention.start]] = 1 + 2 * mention.type
-    relations = np.zeros((count, count, len(config.relations)), np.float32)
-    evidence = np.zeros((count, count, len(window.sentences)), np.float32)
-    starts, ends = np.array(window.sentences).T
-    for relation in example.relations or ():
-        cells = (clusters == relation.subject_cluster)[:, None] & (clusters == relation.object_cluster)
-        relations[cells, config.relations.index(relation.predicate)] = relation.confidence
+def _facts(
+    relations: Sequence[Relation], clusters: Mapping[int, int], window: Window, config: ModelConfig
+) -> Facts:
+    inside = [r for r in relations if r.subject_cluster in clusters and r.object_cluster in clusters]
+    triples = [
+        (clusters[r.subject_cluster], clusters[r.object_cluster], config.relations.index(r.predicate))
+        for r in inside
+    ]
+    starts, ends = zip(*window.sentences, strict=True)
+    evidence = np.zeros((len(inside), len(starts)), bool)
+    for row, relation in enumerate(inside):
         for span in relation.spans:
-            evidence[cells] += relation.confidence * ((starts < span.end) & (ends > span.start))
-    return Targets(tags, (clusters[:, None] == clusters).astype(np.float32), relations, evidence)
+            evidence[row, bisect_right(ends, span.start) : bisect_left(starts, span.end)] = True
+    confidences = np.array([relation.confidence for relation in inside], np.float32)
+    return Facts(np.array(triples, np.int64).reshape(-1, 3), confidences, evidence)

@@ -2,20 +2,28 @@
 
 import math
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.utils.data import DataLoader
 
 from kgpipe.tag.model import Tag
+from kgpipe.tag.precision import mixed_precision
+from kgpipe.training.batches import TrainingBatch
 from kgpipe.training.examples import Example
 from kgpipe.training.frozen import use_int8
 from kgpipe.training.losses import JointLoss
 from kgpipe.training.recipe import Stage
+
+_SORTED_FROM = 8  # windows in a batch; a smaller one has little padding to save
+_SORTED_TOGETHER = 20  # batches
+_MOST_LOADERS = 4
 
 
 def use_threads(threads: int) -> None:
@@ -34,17 +42,35 @@ def plan_steps(stage: Stage, examples: Sequence[Example], seed: Sequence[int]) -
     order = np.concatenate([random.permutation(len(examples)) for _ in range(math.ceil(stage.epochs))])
     steps = math.ceil(stage.epochs * len(examples) / stage.batch_size)
     rising = max(1, round(stage.warmup * steps))
-    for step in range(steps):
+    batches = _cut_batches(
+        [examples[index] for index in order[: steps * stage.batch_size]], stage.batch_size, random
+    )
+    for step, batch in enumerate(batches):
         scale = min((step + 1) / rising, (steps - step) / max(1, steps - rising), 1)
-        chosen = order[step * stage.batch_size : (step + 1) * stage.batch_size]
-        yield Step([examples[index] for index in chosen], stage.encoder_rate * scale, stage.head_rate * scale)
+        yield Step(batch, stage.encoder_rate * scale, stage.head_rate * scale)
+
+
+def _cut_batches(examples: list[Example], size: int, random: np.random.Generator) -> Iterator[list[Example]]:
+    """Large batches hold windows of like length."""
+    pool_size = size * (_SORTED_TOGETHER if size >= _SORTED_FROM else 1)
+    for first in range(0, len(examples), pool_size):
+        pool = sorted(examples[first : first + pool_size], key=lambda example: len(example.window.token_ids))
+        for start in random.permutation(range(0, len(pool), size)):
+            yield pool[start : start + size]
+
+
+def _lay_out_step(step: Step, marker: int | None, padded: bool) -> list[TrainingBatch]:
+    parts = [step.examples] if padded else [[example] for example in step.examples]
+    return [TrainingBatch.of(part, marker) for part in parts]
 
 
 class Trainer:
-    def __init__(self, model: Tag, loss: JointLoss, device: torch.device, seed: int) -> None:
+    def __init__(self, model: Tag, loss: JointLoss, device: torch.device, seed: int, marker: int) -> None:
+        self.marker = marker if model.architecture.two_pass else None
         self.model, self.loss, self.device, self.seed = model.to(device), loss.to(device), device, seed
         if device.type == "cpu":
             use_int8(model)
+        self.model.train()
         self.steps_done = 0
         named = [*model.named_parameters(), *loss.named_parameters()]
         self.parameters = {name: parameter for name, parameter in named if parameter.requires_grad}
@@ -52,23 +78,29 @@ class Trainer:
         heads = [parameter for name, parameter in self.parameters.items() if "encoder.base." not in name]
         self.optimizer = torch.optim.AdamW([{"params": encoder}, {"params": heads}], fused=True)
 
-    def take(self, step: Step) -> Counter[str]:
-        """Updates the weights, and returns the mean of each loss term."""
-        torch.manual_seed(self.seed * 1_000_003 + self.steps_done)
-        self.model.train()
+    def take(self, steps: list[Step]) -> Iterator[dict[str, Tensor]]:
+        """Updates the weights step by step, and yields the mean of each loss term."""
+        # Padding wastes a CPU's time and keeps a GPU busy. Other processes lay out what a GPU trains on next.
         on_gpu = self.device.type == "cuda"
-        means: Counter[str] = Counter()
-        # Padding wastes a CPU's time, and keeps a GPU busy.
-        for examples in [step.examples] if on_gpu else [[example] for example in step.examples]:
-            with torch.autocast(
-                "cuda",
-                torch.bfloat16,
-                enabled=on_gpu and torch.cuda.is_bf16_supported(including_emulation=False),
-            ):
-                terms = self.loss(self.model, examples)
+        dataset: Any = steps
+        laid_out: Any = partial(_lay_out_step, marker=self.marker, padded=on_gpu)
+        loaders = min(torch.get_num_threads() - 1, _MOST_LOADERS) if on_gpu else 0
+        loader = DataLoader(dataset, None, collate_fn=laid_out, num_workers=loaders, pin_memory=on_gpu)
+        for step, batches in zip(steps, loader, strict=True):
+            yield self._update(step, batches)
+
+    def _update(self, step: Step, batches: list[TrainingBatch]) -> dict[str, Tensor]:
+        torch.manual_seed(self.seed * 1_000_003 + self.steps_done)
+        if not self.model.training:
+            self.model.train()
+        means: dict[str, Tensor] = {}  # left on the device, since reading one waits for it
+        for batch in batches:
+            with mixed_precision(self.device, training=True):
+                terms = self.loss(self.model, batch.to(self.device))
             values = torch.stack(list(terms.values())) / len(step.examples)
             values.sum().backward()
-            means.update(dict(zip(terms, values.tolist(), strict=True)))
+            for name, value in zip(terms, values.detach(), strict=True):
+                means[name] = means[name] + value if name in means else value
         torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1.0, foreach=True)
         for group, rate in zip(self.optimizer.param_groups, (step.encoder_rate, step.head_rate), strict=True):
             group["lr"] = rate
@@ -82,11 +114,11 @@ class Trainer:
         for name, parameter in self.parameters.items():
             tensors[name] = parameter.detach()
             tensors |= {f"{name}/{key}": value for key, value in self.optimizer.state[parameter].items()}
-        partial = path.with_suffix(".partial")
-        save_file(tensors, partial)
-        with partial.open("rb+") as file:
+        unfinished = path.with_suffix(".partial")
+        save_file(tensors, unfinished)
+        with unfinished.open("rb+") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
+        unfinished.replace(path)
 
     def restore(self, path: Path) -> None:
         tensors = load_file(path, device=str(self.device))

@@ -1,18 +1,14 @@
 """The joint loss of section 3.3, extended to mentions, evidence and incomplete labels."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid
 from torch.nn.functional import pad as pad_axis
 
-from kgpipe.tag.batch import MentionBatch, TokenBatch, pad
 from kgpipe.tag.config import ModelConfig
-from kgpipe.tag.layout import lay_out
 from kgpipe.tag.model import Tag
-from kgpipe.training.examples import NO_TAG, Example, make_targets
+from kgpipe.training.batches import TrainingBatch
+from kgpipe.training.examples import NO_TAG
 from kgpipe.training.recipe import LossWeights
 
 # A pair loss is summed over each mention's partners and divided by this: a crowded window counts for more.
@@ -40,38 +36,26 @@ def listed_logit(true_logit: Tensor, recall_logit: Tensor) -> Tensor:
 
 
 class JointLoss(nn.Module):
-    def __init__(self, config: ModelConfig, weights: LossWeights, marker: int | None) -> None:
+    def __init__(self, config: ModelConfig, weights: LossWeights) -> None:
         super().__init__()
-        self.config, self.weights, self.marker = config, weights, marker
+        self.config, self.weights = config, weights
         # How much of each relation the incomplete labels list, as a logit. The last is for any relation.
         self.label_recall = nn.Parameter(torch.zeros(len(config.relations) + 1))
 
-    def forward(self, model: Tag, examples: Sequence[Example]) -> dict[str, Tensor]:
+    def forward(self, model: Tag, batch: TrainingBatch) -> dict[str, Tensor]:
         """Each weighted term, summed over the examples."""
-        device = self.label_recall.device
-        targets = zip(*(make_targets(example, self.config) for example in examples), strict=True)
-        tags, coreference, relations, evidence = (
-            pad(arrays, device, fill) for arrays, fill in zip(targets, (NO_TAG, 0, 0, 0), strict=True)
-        )
-        encoded = model.first_encoder(*TokenBatch.of([example.window for example in examples], device))
-        tag_losses = cross_entropy(model.tagger(encoded.hidden).float().mT, tags, reduction="none")
-        terms = {"mention": self.weights.mention * (tag_losses.sum(1) / (tags != NO_TAG).sum(1)).sum()}
-        if not any(example.mentions for example in examples):
+        encoded, tag_logits = model.tag(batch.tokens)
+        tag_losses = cross_entropy(tag_logits.mT, batch.tags, reduction="none")
+        terms = {"mention": self.weights.mention * (tag_losses.sum(1) / (batch.tags != NO_TAG).sum(1)).sum()}
+        if batch.mentions is None or batch.labels is None:
             return terms
 
-        layouts = [lay_out(example.window, example.mentions, self.marker) for example in examples]
-        if model.mention_encoder:
-            encoded = model.encoder(*TokenBatch.of(layouts, device))
-        batch = MentionBatch.of(layouts, device)
-        tables = model.fill_tables(encoded, batch)
-
-        def flags(values: list[bool]) -> Tensor:
-            return torch.from_numpy(np.array(values)).to(device)[:, None, None]
-
-        complete = flags([example.complete for example in examples])
-        labelled = flags([example.relations is not None for example in examples])
-        pairs = batch.mask[:, :, None] & batch.mask[:, None, :]
-        pair_weights = pairs / (batch.mask.sum(1).clamp(min=1) * _TYPICAL_MENTIONS)[:, None, None]
+        tables = model.relate(encoded, batch.marked, batch.mentions)
+        coreference, relations, evidence = batch.labels.tables(len(self.config.relations))
+        complete, labelled = batch.labels.complete[:, None, None], batch.labels.labelled[:, None, None]
+        mask = batch.mentions.mask
+        pairs = mask[:, :, None] & mask[:, None, :]
+        pair_weights = pairs / (mask.sum(1).clamp(min=1) * _TYPICAL_MENTIONS)[:, None, None]
 
         def binary(scores: Tensor, truth: Tensor) -> Tensor:
             return binary_cross_entropy_with_logits(scores, truth, reduction="none")

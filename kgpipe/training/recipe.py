@@ -17,14 +17,17 @@ class Dataset:
     stop: int | None = None
     complete: bool = True  # false where true relations are missing from the labels
     repeat: int = 1  # times in each epoch
-    teacher: str | None = None  # a model that supplies the labels that are missing
+    teachers: tuple[str, ...] = ()  # models that together supply the labels that are missing
     passages: int | None = None  # how many paragraphs to take from texts without labels
+    renamed: int | None = None  # how many copies with other names take the place of each document
     credit: str = ""  # for the model card
 
     def __post_init__(self) -> None:
-        require_positive(self, "repeat")
-        if self.passages is not None:
-            require_positive(self, "passages")
+        require_positive(
+            self, "repeat", *(key for key in ("passages", "renamed") if getattr(self, key) is not None)
+        )
+        if self.renamed and not self.teachers:
+            raise ValueError("renamed needs teachers, to relate the entities under their new names")
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,8 @@ class Recipe:
         require_positive(self, "validate_every")
         if not self.stages:
             raise ValueError("stages must hold at least one stage")
-        if self.validation.teacher or self.validation.passages:
-            raise ValueError("validation needs labels of its own, so it takes neither teacher nor passages")
+        if self.validation.teachers or self.validation.passages:
+            raise ValueError("validation needs labels of its own, so it takes neither teachers nor passages")
         if not re.fullmatch(r"[A-Za-z][\w+.-]*:[^\s<>\"{}|\\^`]*", self.namespace):
             raise ValueError(f"namespace must be an absolute IRI, not {self.namespace!r}")
 

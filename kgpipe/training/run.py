@@ -3,10 +3,10 @@
 import hashlib
 import json
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -22,6 +22,7 @@ from kgpipe.training.calibration import calibrate
 from kgpipe.training.card import model_card
 from kgpipe.training.datasets import Documents, check_labels, choose_schema, read_datasets
 from kgpipe.training.export import export_model
+from kgpipe.training.faculty import Faculty
 from kgpipe.training.inheritance import inherit_weights
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.loop import Step, Trainer
@@ -56,11 +57,11 @@ class TrainingRun:
         self.validation = self.documents[self.recipe.validation]
         self.schema = choose_schema(self.recipe, recipe_path.parent, self.documents)
         check_labels(self.documents, self.schema)
-        self.teachers = {
-            data: read_model_info(data.teacher) for data in self.recipe.training_data if data.teacher
-        }
+        committees = dict.fromkeys(data.teachers for data in self.recipe.training_data if data.teachers)
+        self.faculties = {names: Faculty(names, self.validation) for names in committees}
         self.parent = read_model_info(self.recipe.start_from) if self.recipe.start_from else None
-        for model in filter(None, (self.parent, *self.teachers.values())):
+        teachers = (member for faculty in self.faculties.values() for member in faculty.members)
+        for model in filter(None, (self.parent, *teachers)):
             if model.path.resolve() == output.resolve():
                 raise KgpipeError(f"The recipe learns from {model.name}, so name another --output.")
         self.output, self.report = output, report
@@ -72,9 +73,8 @@ class TrainingRun:
             if self.parent:
                 inherit_weights(model, config, self.parent)
             steps = plan_recipe(self.recipe, self._completed_documents(device), tokenizer, config)
-            marker = tokenizer.marker if config.architecture.two_pass else None
-            loss = JointLoss(config, self.recipe.loss, marker)
-            trainer = Trainer(model, loss, torch.device(device), self.recipe.seed)
+            loss = JointLoss(config, self.recipe.loss)
+            trainer = Trainer(model, loss, torch.device(device), self.recipe.seed, tokenizer.marker)
             if self.checkpoint.exists():
                 trainer.restore(self.checkpoint)
                 self.report(f"Resuming after step {trainer.steps_done} of {len(steps)}.")
@@ -111,7 +111,7 @@ class TrainingRun:
     def _identity(self) -> str:
         """Covers what shapes the weights, so that a finished run can be decoded and calibrated anew."""
         shaping = changed_settings(self.recipe, _NOT_SHAPING)
-        models = [model.fingerprint for model in (self.parent, *self.teachers.values()) if model]
+        models = [model.fingerprint for model in (self.parent, *self.faculties.values()) if model]
         labels = [list(self.schema.types), list(self.schema.relations)]
         digest = hashlib.sha256(json.dumps([shaping, models, labels]).encode())
         for dataset in dict.fromkeys(self.recipe.training_data):
@@ -121,7 +121,7 @@ class TrainingRun:
     def _completed_documents(self, device: str) -> Documents:
         """With the gaps in their labels filled, first by rules and then by teachers."""
         datasets = self.recipe.training_data
-        complete = [data for data in datasets if data.complete and not data.teacher]
+        complete = [data for data in datasets if data.complete and not data.teachers]
         rules = mine_rules(
             list({doc.text: doc for data in complete for doc in self.documents[data]}.values())
         )
@@ -129,10 +129,11 @@ class TrainingRun:
             data: [doc if data.complete else close_under(doc, rules) for doc in self.documents[data]]
             for data in dict.fromkeys(datasets)
         }
-        load = partial(Predictor.load, device=device, threads=torch.get_num_threads())
-        for data, teacher in self.teachers.items():
-            self.report(f"Labelling {data.path} with {teacher.name}.")
-            documents[data] = teach(documents[data], teacher, load, self.checkpoint.parent / "taught")
+        for names, faculty in self.faculties.items():
+            load = cache(partial(faculty.load, device))
+            for data in (data for data in documents if data.teachers == names):
+                self.report(f"Labelling {data.path} with {', '.join(names)}.")
+                documents[data] = teach(documents[data], faculty, load, self.checkpoint.parent / "taught")
         check_labels(documents, self.schema)
         return documents
 
@@ -140,20 +141,22 @@ class TrainingRun:
         self, trainer: Trainer, steps: list[Step], predictor: Predictor, checkpoint_seconds: float
     ) -> None:
         started = saved = time.monotonic()
-        first, counted = trainer.steps_done, 0
-        losses: Counter[str] = Counter()
-        for step in steps[first:]:
-            losses.update(trainer.take(step))
-            counted += 1
+        first = trainer.steps_done
+        losses = defaultdict(list)
+        for means in trainer.take(steps[first:]):
+            for name, mean in means.items():
+                losses[name].append(mean)
             done, now = trainer.steps_done, time.monotonic()
             if done == len(steps) or now - saved >= checkpoint_seconds:
                 trainer.save(self.checkpoint)
                 saved = now
             if done == len(steps) or done % _PROGRESS_EVERY == 0:
                 minutes = (now - started) / (done - first) * (len(steps) - done) / 60
-                terms = ", ".join(f"{name} {total / counted:.3f}" for name, total in losses.items())
+                terms = ", ".join(
+                    f"{name} {torch.stack(values).mean():.3f}" for name, values in losses.items()
+                )
                 self.report(f"step {done}/{len(steps)}, {minutes:.0f} min left; loss: {terms}")
-                losses, counted = Counter(), 0
+                losses.clear()
             if done < len(steps) and done % self.recipe.validate_every == 0:
                 trainer.model.eval()
                 scores = _validate(predictor, self.validation)

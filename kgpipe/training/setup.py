@@ -64,7 +64,7 @@ def plan_recipe(
 ) -> list[Step]:
     @cache
     def examples_of(dataset: Dataset) -> list[Example]:
-        complete = dataset.complete or dataset.teacher is not None
+        complete = dataset.complete or bool(dataset.teachers)
         return [
             example
             for document in documents[dataset]

@@ -4,18 +4,15 @@ import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, replace
-from functools import cache, partial
+from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from kgpipe.evaluation.extraction import Triple, as_built
 from kgpipe.records import Extraction, Mention, Relation, Span
-from kgpipe.tag.candidates import find_candidates
 from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import ModelInfo
 from kgpipe.training.examples import make_examples
+from kgpipe.training.faculty import Faculty
 from kgpipe.training.labelled import LabelledDocument
 
 _SAVED_TOGETHER = 64  # documents
@@ -24,13 +21,10 @@ _HIGHEST_RECALL = 0.9
 
 
 def teach(
-    documents: Sequence[LabelledDocument],
-    teacher: ModelInfo,
-    load: Callable[[ModelInfo], Predictor],
-    store: Path,
+    documents: Sequence[LabelledDocument], teacher: Faculty, load: Callable[[], Predictor], store: Path
 ) -> list[LabelledDocument]:
     """People's labels stand. The teacher's relations come on top, as soft labels."""
-    extractions = _stored_extractions(documents, teacher, cache(partial(load, teacher)), store)
+    extractions = _stored_extractions(documents, teacher, load, store)
     proposed = [
         _in_own_clusters(document, as_built(extraction, teacher.schema, 0))
         for document, extraction in zip(documents, extractions, strict=True)
@@ -73,17 +67,17 @@ def _triple(relation: Relation) -> Triple:
 
 
 def _stored_extractions(
-    documents: Sequence[LabelledDocument], teacher: ModelInfo, predictor: Callable[[], Predictor], store: Path
+    documents: Sequence[LabelledDocument], teacher: Faculty, predictor: Callable[[], Predictor], store: Path
 ) -> Iterator[Extraction]:
     """Kept in `store`, so that a resumed run does not compute them again."""
     store.mkdir(exist_ok=True)
     for start in range(0, len(documents), _SAVED_TOGETHER):
         batch = documents[start : start + _SAVED_TOGETHER]
-        given = [[doc.text, *map(astuple, doc.mentions)] if doc.mentions else doc.text for doc in batch]
+        given = [[doc.text, *map(_fields, doc.mentions)] if doc.mentions else doc.text for doc in batch]
         path = store / f"{hashlib.sha256(json.dumps([teacher.fingerprint, given]).encode()).hexdigest()}.json"
         if not path.exists():
             unfinished = path.with_suffix(".partial")
-            unfinished.write_text(json.dumps([astuple(found) for found in _extract(predictor(), batch)]))
+            unfinished.write_text(json.dumps(_extract(predictor(), batch), default=_fields))
             unfinished.replace(path)
         for mentions, relations, _ in json.loads(path.read_text()):
             yield Extraction(
@@ -95,26 +89,36 @@ def _stored_extractions(
             )
 
 
+def _fields(record: Any) -> list[Any]:
+    """What `dataclasses.astuple` gives, without its deep copies, which take longer than a GPU's labels."""
+    return [getattr(record, name) for name in record.__slots__]
+
+
 def _extract(predictor: Predictor, documents: Sequence[LabelledDocument]) -> list[Extraction]:
     types = set(predictor.config.types)
     familiar = [bool(doc.mentions) and {m.type for m in doc.mentions} <= types for doc in documents]
     cases = list(zip(documents, familiar, strict=True))
     others = iter(predictor.extract([document.text for document, known in cases if not known]))
-    return [_relate(predictor, document) if known else next(others) for document, known in cases]
+    related = iter(_relate(predictor, [document for document, known in cases if known]))
+    return [next(related if known else others) for known in familiar]
 
 
-def _relate(predictor: Predictor, document: LabelledDocument) -> Extraction:
+def _relate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> list[Extraction]:
     """The teacher is given the labelled entities, so that a name it would miss costs no relation."""
-    config = predictor.config
-    examples = list(make_examples(document, True, predictor.tokenizer, config))
-    windows = [example.window for example in examples]
-    found = []
-    for example in examples:
-        (scores,) = predictor.backend.score([example.window], [example.mentions])
-        numbers: dict[int, int] = {}
-        clusters = np.array([numbers.setdefault(c, len(numbers)) for c in example.clusters.tolist()], int)
-        found.append(find_candidates(example.window, scores, config.decoding, clusters))
-    return predictor.stitch(document.text, windows, iter(found))
+    by_document = [
+        list(make_examples(replace(document, relations=None), True, predictor.tokenizer, predictor.config))
+        for document in documents
+    ]
+    examples = [example for own in by_document for example in own]
+    found = predictor.candidates(
+        [example.window for example in examples],
+        [example.mentions for example in examples],
+        [example.clusters for example in examples],
+    )
+    return [
+        predictor.stitch(document.text, [example.window for example in own], found)
+        for document, own in zip(documents, by_document, strict=True)
+    ]
 
 
 def _in_own_clusters(document: LabelledDocument, extraction: Extraction) -> LabelledDocument:

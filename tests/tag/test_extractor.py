@@ -3,6 +3,7 @@ import sys
 import textwrap
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -10,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgpipe import Extractor, KgpipeError, Mention, Span
+from kgpipe.tag.decoding import sigmoid
 from kgpipe.tag.device import resolve_device
-from kgpipe.tag.folder import BUNDLED_MODELS
+from kgpipe.tag.extractor import Predictor
+from kgpipe.tag.folder import BUNDLED_MODELS, read_model_info
 
 BIRTH = "Marie Curie (7 November 1867 – 4 July 1934) was a Polish physicist. She was born in Warsaw, Poland."
 FILLER = "The weather stayed mild for most of that year, and the harvest was better than anyone had hoped. "
@@ -147,3 +150,13 @@ def test_cuda_without_a_gpu_is_an_error():
         pytest.skip("this machine has a GPU")
     with pytest.raises(KgpipeError, match="needs a GPU"):
         Extractor(device="cuda")
+
+
+def test_an_overconfident_model_keeps_what_its_calibration_lifts_above_the_floor(tiny_model):
+    predictor = Predictor.load(read_model_info(str(tiny_model)), "cpu", reference=True)
+    text = "Ada Quill works for Acme. Quill lives in Oslo."
+    gentle = replace(predictor.config.calibration, confidence=(0.0, 0.25))
+    predictor.config = replace(predictor.config, calibration=gentle)
+    (found,) = predictor.extract([text])
+    lowest = min(relation.confidence for relation in found.relations)
+    assert 0.1 <= lowest < sigmoid(0.25 * -5)

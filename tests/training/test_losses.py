@@ -4,6 +4,7 @@ import torch
 from kgpipe.records import Relation
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import read_model_info
+from kgpipe.training.batches import TrainingBatch
 from kgpipe.training.examples import make_examples
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.losses import JointLoss, adaptive_threshold_loss, listed_logit
@@ -30,14 +31,17 @@ def test_a_listed_fact_is_one_that_is_true_and_was_noticed():
 @pytest.fixture(scope="module")
 def loss_of(tiny_model):
     predictor = Predictor.load(read_model_info(str(tiny_model)), "cpu", reference=True)
-    loss = JointLoss(predictor.config, LossWeights(), marker=None)
+    loss = JointLoss(predictor.config, LossWeights())
 
     def loss_of(*records, complete=True):
         documents = [parse_offsets(record, "") for record in records]
         examples = [
             e for d in documents for e in make_examples(d, complete, predictor.tokenizer, predictor.config)
         ]
-        return {name: term.item() for name, term in loss(predictor.backend.model, examples).items()}
+        return {
+            name: term.item()
+            for name, term in loss(predictor.backend.model, TrainingBatch.of(examples, None)).items()
+        }
 
     return loss_of
 
