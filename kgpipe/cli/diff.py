@@ -36,7 +36,10 @@ def main(argv: Sequence[str]) -> int:
         "--since", metavar="SNAPSHOT", help="a kept snapshot's number or name; 0 is the empty graph"
     )
     parser.add_argument(
-        "--limit", type=int, metavar="N", help=f"items of each kind (default: {_SHOWN}; in JSON, all)"
+        "--limit",
+        type=int,
+        metavar="N",
+        help=f"items of each kind (default: {_SHOWN}; in JSON, all); 0 for the counts alone",
     )
     parser.add_argument("--no_provenance", action="store_true", help="only the bare graph's triples")
     parser.add_argument("--to", metavar="FOLDER", help="where --format ntriples writes")

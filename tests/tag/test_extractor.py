@@ -5,6 +5,7 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -44,8 +45,11 @@ def test_a_dateline_is_a_mention_but_nobodys_birth_or_death(fast_extractor):
     assert {target for _, _, target in facts(extraction, 0)} == {"June 19, 1964"}
 
 
-def test_a_model_stored_in_format_1_still_extracts(tiny_model):
-    (extraction,) = Extractor(tiny_model).extract(["Ben Rook works for Acme. Rook lives in Lima."])
+@pytest.mark.parametrize("stored", ["model_format_1", "adapters_format_1"])
+def test_a_model_stored_in_format_1_still_extracts(stored):
+    """The second has two passes, each with adapters over an encoder on the hub."""
+    folder = Path(__file__).parents[1] / "fixtures" / stored
+    (extraction,) = Extractor(folder).extract(["Ben Rook works for Acme. Rook lives in Lima."])
     assert extraction.mentions == (
         Mention(0, 8, "Ben Rook", "Person", 0),
         Mention(19, 23, "Acme", "Firm", 1),
