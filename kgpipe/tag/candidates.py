@@ -49,7 +49,7 @@ class Candidates:
 
 
 def lowest_score(calibration: Calibration, floor: float) -> float:
-    """Below this no relation reaches a confidence of `floor`. An overconfident model needs a low one."""
+    """Where candidates end. For an overconfident model it sinks towards the score that means `floor`."""
     intercept, slope, *_ = calibration.confidence
     at_floor = (math.log(floor / (1 - floor)) - intercept) / slope if slope > 0 else _LOWEST_SCORE
     return min(max(at_floor, _HOPELESS_SCORE), _LOWEST_SCORE)

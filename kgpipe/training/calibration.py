@@ -8,10 +8,11 @@ import numpy as np
 
 from kgpipe.evaluation.extraction import GoldIndex, as_built, score_extractions, touched
 from kgpipe.records import Span
-from kgpipe.tag.candidates import Candidates
+from kgpipe.tag.candidates import Candidates, lowest_score
 from kgpipe.tag.config import Calibration
 from kgpipe.tag.decoding import sigmoid
 from kgpipe.tag.extractor import Predictor
+from kgpipe.tag.folder import CONFIDENCE_FLOOR
 from kgpipe.training.labelled import LabelledDocument
 
 _FEWEST_CASES = 20  # of each outcome; with fewer, the raw scores are the safer guess
@@ -34,10 +35,19 @@ def fit_logistic(features: Sequence[np.ndarray], outcomes: Sequence[bool]) -> tu
 def calibrate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Calibration:
     documents = [document for document in documents if document.relations is not None]
     windows = [predictor.tokenizer.windows(document.text) for document in documents]
-    candidates = [list(predictor.candidates(parts)) for parts in windows]
-    fitted = _fit_regressions(predictor, documents, candidates)
-    config = replace(predictor.config, calibration=fitted)
-    calibrated = Predictor(config, predictor.schema, predictor.tokenizer, predictor.backend)
+
+    def calibrated_by(calibration: Calibration) -> Predictor:
+        config = replace(predictor.config, calibration=calibration)
+        return Predictor(config, predictor.schema, predictor.tokenizer, predictor.backend)
+
+    def fit_after(earlier: Calibration) -> tuple[Calibration, list[list[Candidates]]]:
+        candidates = [list(calibrated_by(earlier).candidates(parts)) for parts in windows]
+        return _fit_regressions(predictor, documents, candidates), candidates
+
+    fitted, candidates = fit_after(Calibration())
+    if lowest_score(fitted, CONFIDENCE_FLOOR) < lowest_score(Calibration(), CONFIDENCE_FLOOR):
+        fitted, candidates = fit_after(fitted)  # users will get weaker candidates than the first fit saw
+    calibrated = calibrated_by(fitted)
     extractions = [
         calibrated.stitch(document.text, parts, iter(found))
         for document, parts, found in zip(documents, windows, candidates, strict=True)

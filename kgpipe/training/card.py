@@ -15,7 +15,8 @@ def model_card(
     scores: Mapping[str, float | None],
 ) -> str:
     def data_row(use: str, dataset: Dataset) -> str:
-        return f"| {use} | `{dataset.path}` | {len(documents[dataset])} | {dataset.credit} |"
+        kind = " renamed copies" if dataset.renamed else " passages" if dataset.passages else ""
+        return f"| {use} | `{dataset.path}` | {len(documents[dataset])}{kind} | {dataset.credit} |"
 
     form = config.architecture
     revision = f" at revision `{form.revision}`" if form.revision else ""

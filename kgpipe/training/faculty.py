@@ -10,7 +10,7 @@ import torch
 from kgpipe.errors import KgpipeError
 from kgpipe.tag.committee import Committee
 from kgpipe.tag.extractor import Predictor, load_tokenizer
-from kgpipe.tag.folder import TOKENIZER, ModelInfo, read_model_info
+from kgpipe.tag.folder import ModelInfo, read_model_info
 from kgpipe.tag.torch_backend import TorchBackend, load_model
 from kgpipe.training.calibration import calibrate
 from kgpipe.training.labelled import LabelledDocument
@@ -53,7 +53,7 @@ class Faculty:
 
 def _common_ground(info: ModelInfo) -> dict[str, object]:
     return {
-        "tokenizers": (info.path / TOKENIZER).read_bytes(),
+        "tokenizers": load_tokenizer(info).tokenizer.to_str(),
         "types": info.config.types,
         "relations": info.config.relations,
         "two_pass": info.config.architecture.two_pass,

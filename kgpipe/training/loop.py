@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from kgpipe.errors import KgpipeError
 from kgpipe.tag.model import Tag
 from kgpipe.tag.precision import mixed_precision
 from kgpipe.training.batches import TrainingBatch
@@ -52,7 +53,9 @@ def plan_steps(stage: Stage, examples: Sequence[Example], seed: Sequence[int]) -
 
 def _cut_batches(examples: list[Example], size: int, random: np.random.Generator) -> Iterator[list[Example]]:
     """Large batches hold windows of like length."""
-    pool_size = size * (_SORTED_TOGETHER if size >= _SORTED_FROM else 1)
+    # Sorting more than an epoch together would fill a batch with copies of one window.
+    together = min(_SORTED_TOGETHER, len(set(map(id, examples))) // size) if size >= _SORTED_FROM else 1
+    pool_size = size * max(1, together)
     for first in range(0, len(examples), pool_size):
         pool = sorted(examples[first : first + pool_size], key=lambda example: len(example.window.token_ids))
         for start in random.permutation(range(0, len(pool), size)):
@@ -110,6 +113,11 @@ class Trainer:
         return means
 
     def save(self, path: Path) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.parameters.values()):
+            raise KgpipeError(
+                f"Training diverged: by step {self.steps_done} some weights are not numbers. "
+                "Lower encoder_rate and head_rate, and name another --output."
+            )
         tensors = {"steps_done": torch.tensor(self.steps_done)}
         for name, parameter in self.parameters.items():
             tensors[name] = parameter.detach()

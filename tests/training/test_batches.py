@@ -65,4 +65,5 @@ def test_large_batches_hold_windows_of_like_length_and_lose_none(info):
     lengths = [[len(e.window.words) for e in step.examples] for step in plan_steps(stage, examples, [0])]
     assert Counter(length for batch in lengths for length in batch) == dict.fromkeys(range(1, 101), 3)
     assert sum(max(batch) * len(batch) for batch in lengths) < 1.1 * sum(map(sum, lengths))
-    assert lengths[:20] != sorted(lengths[:20])
+    assert lengths[:12] != sorted(lengths[:12])
+    assert sum(len(set(batch)) for batch in lengths) > 0.8 * 300

@@ -56,6 +56,14 @@ def test_a_killed_run_resumes_to_the_same_weights(trained, tmp_path, capsys):
     assert (tmp_path / "weights.safetensors").read_bytes() == (unbroken / "weights.safetensors").read_bytes()
 
 
+def test_a_run_that_diverges_says_so_and_stores_nothing(tmp_path, capsys):
+    recipe = write_recipe(tmp_path, epochs=0.3)
+    recipe.write_text(recipe.read_text().replace("3e-3", "1e30"))
+    assert train(recipe, tmp_path / "model") == 2
+    assert "Training diverged" in capsys.readouterr().err
+    assert not list((tmp_path / "model").rglob("*.safetensors"))
+
+
 def test_the_papers_form_learns_too(tmp_path, capsys):
     form = (
         "two_pass = true\nresidual = false\npair_features = false\ncluster_context = false\ngraph_layers = 1"
