@@ -8,6 +8,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save
 
 from kgpipe.errors import KgpipeError
+from kgpipe.tag.blas import serial_blas
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.hub import download_base_weights
 from kgpipe.tag.layout import PAIR_FEATURES
@@ -77,7 +78,9 @@ def load_weights(path: Path, config: ModelConfig) -> Weights:
 def merge_adapters(weights: Weights) -> Weights:
     merged = {name: array for name, array in weights.items() if not name.endswith((_DOWN, _UP))}
     for layer in (name.removesuffix(_DOWN) for name in weights if name.endswith(_DOWN)):
-        merged[f"{layer}.weight"] = weights[f"{layer}.weight"] + weights[layer + _UP] @ weights[layer + _DOWN]
+        with serial_blas():  # threads change the last bits, which can then round to another int8
+            update = weights[layer + _UP] @ weights[layer + _DOWN]
+        merged[f"{layer}.weight"] = weights[f"{layer}.weight"] + update
     return merged
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from threadpoolctl import threadpool_limits
 
 from kgpipe.tag.batch import MentionBatch, TokenBatch
 from kgpipe.tag.config import Architecture, ModelConfig
@@ -13,6 +14,7 @@ from kgpipe.tag.onnx_encoder import Encoded, OnnxEncoder
 from kgpipe.tag.onnx_graph import Graph
 from kgpipe.tag.onnx_heads import OnnxHeads
 from kgpipe.tag.torch_backend import TorchBackend
+from kgpipe.tag.weights import merge_adapters
 
 CPU = torch.device("cpu")
 TEXTS = [
@@ -211,3 +213,14 @@ def test_the_tuned_path_agrees_with_the_reference_on_the_shipped_model(fast_extr
     assert len(gaps) > 100
     assert np.median(gaps) < 0.02
     assert np.mean(gaps) < 0.06
+
+
+def test_merged_adapters_do_not_depend_on_the_number_of_cores():
+    """A last bit that differs can round to another int8."""
+    random = np.random.default_rng(0)
+    shapes = {"a.weight": (768, 3072), "a.adapter_up": (768, 32), "a.adapter_down": (32, 3072)}
+    weights = {name: random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+    with threadpool_limits(1):
+        alone = merge_adapters(weights)["a.weight"]
+    with threadpool_limits(2):
+        np.testing.assert_array_equal(merge_adapters(weights)["a.weight"], alone)
