@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -66,11 +66,15 @@ class Predictor:
     ) -> Iterator[Candidates]:
         """`mentions` and `clusters` hold each window's, where they are known."""
         decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, CONFIDENCE_FLOOR)
+        given: Sequence[np.ndarray | None] = clusters or (None,) * len(windows)
         for start in range(0, len(windows), self.backend.windows_together):
             group = slice(start, start + self.backend.windows_together)
             with serial_blas():
-                scored = zip_longest(
-                    windows[group], self.backend.score(windows[group], mentions[group]), clusters[group]
+                scored = zip(
+                    windows[group],
+                    self.backend.score(windows[group], mentions[group]),
+                    given[group],
+                    strict=True,
                 )
                 found = [
                     find_candidates(window, scores, decoding, known, lowest)

@@ -61,11 +61,12 @@ class TorchBackend:
 
     @torch.inference_mode()
     def _score_batch(self, windows: Sequence[Window], known: Sequence[list[WordSpan]]) -> list[WindowScores]:
-        tokens = TokenBatch.of(windows, self.device)
         encoded: Any  # a model's own, which only that model reads
         with self._turn, mixed_precision(self.device):
-            encoded, tag_logits = self.model.tag(tokens)
-            found = known or list(map(decode_mentions, windows, tag_logits.cpu().numpy()))
+            encoded, tag_logits = self.model.tag(TokenBatch.of(windows, self.device))
+            found = known or [
+                decode_mentions(*pair) for pair in zip(windows, tag_logits.cpu().numpy(), strict=True)
+            ]
             if max(map(len, found)) < 2:
                 return [WindowScores.without_pairs(mentions) for mentions in found]
             layouts = [lay_out(*pair, self.marker) for pair in zip(windows, found, strict=True)]

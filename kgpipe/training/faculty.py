@@ -24,9 +24,10 @@ class Faculty:
         self._validation = validation
         first, *others = self.members
         self.schema = first.schema
+        ours = _common_ground(first)
         for other in others:
             theirs = _common_ground(other)
-            if differing := [what for what, ours in _common_ground(first).items() if ours != theirs[what]]:
+            if differing := [what for what in ours if ours[what] != theirs[what]]:
                 raise KgpipeError(
                     f"The teachers {first.name} and {other.name} differ in their {' and '.join(differing)}, "
                     "so their scores have no mean. Give each a data set of its own."

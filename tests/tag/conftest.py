@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
-from tokenizers import Tokenizer
 
-from kgpipe.tag.tokens import WindowTokenizer
+from kgpipe.tag.extractor import load_tokenizer
+from kgpipe.tag.folder import read_model_info
 
 
 @pytest.fixture(scope="session")
@@ -15,4 +15,4 @@ def examples():
 
 @pytest.fixture(scope="session")
 def tokenizer(tiny_model):
-    return WindowTokenizer(Tokenizer.from_file(str(tiny_model / "tokenizer.json")))
+    return load_tokenizer(read_model_info(str(tiny_model)))
