@@ -61,7 +61,8 @@ class Encoder(nn.Module):
             position_ids=positions.clamp(max=embeddings.position_embeddings.num_embeddings - 1)[None],
             token_type_ids=torch.zeros_like(token_ids),
         )
-        attention_mask = mask[:, None, None, :] if len(mask) > 1 else None
+        # Asking a GPU whether anything is padded would wait for it.
+        attention_mask = None if mask.is_cpu and mask.all() else mask[:, None, None, :]
         *layers, last = self.base.encoder.layer
         for layer in layers:
             hidden = layer(hidden, attention_mask)

@@ -35,7 +35,7 @@ class _Product:
         self._session = graph.session([y], arena=False)
 
     def __call__(self, x: Tensor) -> Tensor:
-        tokens = x.detach().reshape(-1, x.shape[-1]).contiguous().numpy()
+        tokens = x.detach().float().reshape(-1, x.shape[-1]).contiguous().numpy()
         threads = min(torch.get_num_threads(), len(tokens) // _TOKENS_A_THREAD)
         if threads > 1:
             y = np.concatenate(list(_pool().map(self._multiply, np.array_split(tokens, threads))))

@@ -2,7 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +19,8 @@ from kgpipe.errors import KgpipeError
 from kgpipe.tag.model import Tag
 from kgpipe.tag.precision import mixed_precision
 from kgpipe.training.batches import TrainingBatch
+from kgpipe.training.cpu_bf16 import has_bf16, use_bf16
+from kgpipe.training.dropout import seed_dropout, use_thread_dropout
 from kgpipe.training.examples import Example
 from kgpipe.training.frozen import use_int8
 from kgpipe.training.losses import JointLoss
@@ -36,6 +40,11 @@ class Step(NamedTuple):
     examples: list[Example]
     encoder_rate: float
     head_rate: float
+
+
+class Outcome(NamedTuple):
+    terms: dict[str, Tensor]
+    gradients: Sequence[Tensor | None]
 
 
 def plan_steps(stage: Stage, examples: Sequence[Example], seed: Sequence[int]) -> Iterator[Step]:
@@ -63,7 +72,8 @@ def _cut_batches(examples: list[Example], size: int, random: np.random.Generator
 
 
 def _lay_out_step(step: Step, marker: int | None, padded: bool) -> list[TrainingBatch]:
-    parts = [step.examples] if padded else [[example] for example in step.examples]
+    # The longest go first, so that the threads of a CPU finish together.
+    parts = [step.examples] if padded else [[example] for example in reversed(step.examples)]
     return [TrainingBatch.of(part, marker) for part in parts]
 
 
@@ -73,6 +83,9 @@ class Trainer:
         self.model, self.loss, self.device, self.seed = model.to(device), loss.to(device), device, seed
         if device.type == "cpu":
             use_int8(model)
+            use_thread_dropout(model)
+            if has_bf16():
+                use_bf16(model)
         self.model.train()
         self.steps_done = 0
         named = [*model.named_parameters(), *loss.named_parameters()]
@@ -89,21 +102,55 @@ class Trainer:
         laid_out: Any = partial(_lay_out_step, marker=self.marker, padded=on_gpu)
         loaders = min(torch.get_num_threads() - 1, _MOST_LOADERS) if on_gpu else 0
         loader = DataLoader(dataset, None, collate_fn=laid_out, num_workers=loaders, pin_memory=on_gpu)
-        for step, batches in zip(steps, loader, strict=True):
-            yield self._update(step, batches)
+        with self._side_by_side(
+            1 if on_gpu else max((len(step.examples) for step in steps), default=1)
+        ) as each:
+            for step, batches in zip(steps, loader, strict=True):
+                if not self.model.training:
+                    self.model.train()
+                outcomes = each(
+                    partial(self._differentiate, len(step.examples)), range(len(batches)), batches
+                )
+                yield self._update(step, list(outcomes))
 
-    def _update(self, step: Step, batches: list[TrainingBatch]) -> dict[str, Tensor]:
-        torch.manual_seed(self.seed * 1_000_003 + self.steps_done)
-        if not self.model.training:
-            self.model.train()
+    @contextmanager
+    def _side_by_side(self, most: int) -> Iterator[Callable[..., Iterator[Outcome]]]:
+        """A `map`. One window's products are too small to share out, so each thread takes whole windows."""
+        threads = torch.get_num_threads()
+        workers = min(most, threads)
+        if workers == 1:
+            yield map
+            return
+        # Idle OpenMP threads spin, so the update between steps must start none.
+        torch.set_num_threads(1)
+        try:
+            with ThreadPoolExecutor(workers, initializer=use_threads, initargs=(threads // workers,)) as pool:
+                yield pool.map
+        finally:
+            torch.set_num_threads(threads)
+
+    def _differentiate(self, examples: int, number: int, batch: TrainingBatch) -> Outcome:
+        if self.device.type == "cpu":
+            seed_dropout([self.seed, self.steps_done, number])
+        else:
+            torch.manual_seed(self.seed * 1_000_003 + self.steps_done)
+        with mixed_precision(self.device, training=True):
+            terms = self.loss(self.model, batch.to(self.device))
+        values = torch.stack(list(terms.values())) / examples
+        gradients = torch.autograd.grad(values.sum(), list(self.parameters.values()), allow_unused=True)
+        return Outcome(dict(zip(terms, values.detach(), strict=True)), gradients)
+
+    def _update(self, step: Step, outcomes: list[Outcome]) -> dict[str, Tensor]:
         means: dict[str, Tensor] = {}  # left on the device, since reading one waits for it
-        for batch in batches:
-            with mixed_precision(self.device, training=True):
-                terms = self.loss(self.model, batch.to(self.device))
-            values = torch.stack(list(terms.values())) / len(step.examples)
-            values.sum().backward()
-            for name, value in zip(terms, values.detach(), strict=True):
+        for terms, gradients in outcomes:
+            for name, value in terms.items():
                 means[name] = means[name] + value if name in means else value
+            for parameter, gradient in zip(self.parameters.values(), gradients, strict=True):
+                if gradient is not None:
+                    # Fused AdamW takes a gradient's memory to be laid out as its parameter's.
+                    parameter.grad = (
+                        gradient.contiguous() if parameter.grad is None else parameter.grad + gradient
+                    )
         torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1.0, foreach=True)
         for group, rate in zip(self.optimizer.param_groups, (step.encoder_rate, step.head_rate), strict=True):
             group["lr"] = rate

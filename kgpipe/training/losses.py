@@ -1,5 +1,7 @@
 """The joint loss of section 3.3, extended to mentions, evidence and incomplete labels."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid
@@ -36,11 +38,13 @@ def listed_logit(true_logit: Tensor, recall_logit: Tensor) -> Tensor:
 
 
 class JointLoss(nn.Module):
-    def __init__(self, config: ModelConfig, weights: LossWeights) -> None:
+    def __init__(
+        self, config: ModelConfig, weights: LossWeights, recall: Sequence[float] | None = None
+    ) -> None:
         super().__init__()
         self.config, self.weights = config, weights
         # How much of each relation the incomplete labels list, as a logit. The last is for any relation.
-        self.label_recall = nn.Parameter(torch.zeros(len(config.relations) + 1))
+        self.label_recall = nn.Parameter(torch.tensor(recall or [0.5] * (len(config.relations) + 1)).logit())
 
     def forward(self, model: Tag, batch: TrainingBatch) -> dict[str, Tensor]:
         """Each weighted term, summed over the examples."""

@@ -64,6 +64,7 @@ class Recipe:
     namespace: str = "urn:kgpipe:schema:"  # for the IRIs of those
     decoding: Decoding = Decoding()
     loss: LossWeights = LossWeights()
+    count_recall: bool = False  # start from how much incomplete labels list, counted against complete ones
     seed: int = 1
     validate_every: int = 1000  # steps
     language: str = "en"

@@ -27,6 +27,7 @@ from kgpipe.training.inheritance import inherit_weights
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.loop import Step, Trainer
 from kgpipe.training.losses import JointLoss
+from kgpipe.training.recall import count_recall
 from kgpipe.training.recipe import read_recipe
 from kgpipe.training.rules import close_under, mine_rules
 from kgpipe.training.setup import plan_recipe, start_model
@@ -72,8 +73,10 @@ class TrainingRun:
             model, config, tokenizer = start_model(self.recipe, self.schema)
             if self.parent:
                 inherit_weights(model, config, self.parent)
-            steps = plan_recipe(self.recipe, self._completed_documents(device), tokenizer, config)
-            loss = JointLoss(config, self.recipe.loss)
+            documents = self._completed_documents(device)
+            steps = plan_recipe(self.recipe, documents, tokenizer, config)
+            recall = count_recall(documents, config.relations) if self.recipe.count_recall else None
+            loss = JointLoss(config, self.recipe.loss, recall)
             trainer = Trainer(model, loss, torch.device(device), self.recipe.seed, tokenizer.marker)
             if self.checkpoint.exists():
                 trainer.restore(self.checkpoint)
