@@ -2,13 +2,11 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
 from kgpipe.tag.batch import MentionBatch, TokenBatch
 from kgpipe.tag.candidates import WindowScores
-from kgpipe.tag.committee import Committee
 from kgpipe.tag.folder import WEIGHTS, ModelInfo
 from kgpipe.tag.layout import WordSpan, lay_out
 from kgpipe.tag.mentions import decode_mentions
@@ -31,9 +29,7 @@ def load_model(info: ModelInfo, device: str) -> Tag:
 class TorchBackend:
     windows_together = 256
 
-    def __init__(
-        self, model: Tag | Committee, marker: int, device: str, batch_tokens: int | None = None
-    ) -> None:
+    def __init__(self, model: Tag, marker: int, device: str, batch_tokens: int | None = None) -> None:
         self.device = torch.device(device)
         self.model = model.to(self.device).eval()
         self.marker = marker if model.architecture.two_pass else None
@@ -61,7 +57,6 @@ class TorchBackend:
 
     @torch.inference_mode()
     def _score_batch(self, windows: Sequence[Window], known: Sequence[list[WordSpan]]) -> list[WindowScores]:
-        encoded: Any  # a model's own, which only that model reads
         with self._turn, mixed_precision(self.device):
             encoded, tag_logits = self.model.tag(TokenBatch.of(windows, self.device))
             found = known or [

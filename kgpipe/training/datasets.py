@@ -28,8 +28,8 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
             raise KgpipeError(
                 f"{dataset.path} has {len(whole)} documents, and its start and stop select none."
             )
-        if not dataset.teachers and not any(document.mentions for document in documents[dataset]):
-            raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs `teachers`.")
+        if not dataset.teacher and not any(document.mentions for document in documents[dataset]):
+            raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs a `teacher`.")
         if dataset.passages:
             documents[dataset] = _passages(dataset, documents[dataset], dataset.passages)
         if dataset.renamed:

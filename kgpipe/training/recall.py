@@ -27,7 +27,7 @@ def _count(documents: Documents, complete: bool) -> tuple[Counter[str], int]:
     labelled = {
         document.text: document
         for data, own in documents.items()
-        if data.complete == complete and not data.teachers
+        if data.complete == complete and not data.teacher
         for document in own
         if document.relations is not None
     }.values()

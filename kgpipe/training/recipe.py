@@ -17,7 +17,7 @@ class Dataset:
     stop: int | None = None
     complete: bool = True  # false where true relations are missing from the labels
     repeat: int = 1  # times in each epoch
-    teachers: tuple[str, ...] = ()  # models that together supply the labels that are missing
+    teacher: str | None = None  # a model that supplies the labels that are missing
     passages: int | None = None  # how many paragraphs to take from texts without labels
     renamed: int | None = None  # how many copies with other names take the place of each document
     credit: str = ""  # for the model card
@@ -26,8 +26,8 @@ class Dataset:
         require_positive(
             self, "repeat", *(key for key in ("passages", "renamed") if getattr(self, key) is not None)
         )
-        if self.renamed and not self.teachers:
-            raise ValueError("renamed needs teachers, to relate the entities under their new names")
+        if self.renamed and not self.teacher:
+            raise ValueError("renamed needs a teacher, to relate the entities under their new names")
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,12 @@ class Stage:
     head_rate: float = 8e-4
     warmup: float = 0.05  # the share of steps over which rates rise; they then fall linearly to 0
     batch_size: int = 2  # windows
+    masked_words: float = 0.0  # the share that each step hides from the encoder
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "encoder_rate", "head_rate", "batch_size")
+        if not 0 <= self.masked_words < 1:
+            raise ValueError(f"masked_words must be at least 0 and below 1, not {self.masked_words}")
         if not self.data:
             raise ValueError("data must name at least one file")
 
@@ -73,8 +76,8 @@ class Recipe:
         require_positive(self, "validate_every")
         if not self.stages:
             raise ValueError("stages must hold at least one stage")
-        if self.validation.teachers or self.validation.passages:
-            raise ValueError("validation needs labels of its own, so it takes neither teachers nor passages")
+        if self.validation.teacher or self.validation.passages:
+            raise ValueError("validation needs labels of its own, so it takes neither a teacher nor passages")
         if not re.fullmatch(r"[A-Za-z][\w+.-]*:[^\s<>\"{}|\\^`]*", self.namespace):
             raise ValueError(f"namespace must be an absolute IRI, not {self.namespace!r}")
 

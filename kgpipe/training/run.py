@@ -22,7 +22,6 @@ from kgpipe.training.calibration import calibrate
 from kgpipe.training.card import model_card
 from kgpipe.training.datasets import Documents, check_labels, choose_schema, read_datasets
 from kgpipe.training.export import export_model
-from kgpipe.training.faculty import Faculty
 from kgpipe.training.inheritance import inherit_weights
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.loop import Step, Trainer
@@ -58,11 +57,10 @@ class TrainingRun:
         self.validation = self.documents[self.recipe.validation]
         self.schema = choose_schema(self.recipe, recipe_path.parent, self.documents)
         check_labels(self.documents, self.schema)
-        committees = dict.fromkeys(data.teachers for data in self.recipe.training_data if data.teachers)
-        self.faculties = {names: Faculty(names, self.validation) for names in committees}
+        names = dict.fromkeys(data.teacher for data in self.recipe.training_data)
+        self.teachers = {name: read_model_info(name) for name in names if name}
         self.parent = read_model_info(self.recipe.start_from) if self.recipe.start_from else None
-        teachers = (member for faculty in self.faculties.values() for member in faculty.members)
-        for model in filter(None, (self.parent, *teachers)):
+        for model in filter(None, (self.parent, *self.teachers.values())):
             if model.path.resolve() == output.resolve():
                 raise KgpipeError(f"The recipe learns from {model.name}, so name another --output.")
         self.output, self.report = output, report
@@ -114,7 +112,7 @@ class TrainingRun:
     def _identity(self) -> str:
         """Covers what shapes the weights, so that a finished run can be decoded and calibrated anew."""
         shaping = changed_settings(self.recipe, _NOT_SHAPING)
-        models = [model.fingerprint for model in (self.parent, *self.faculties.values()) if model]
+        models = [model.fingerprint for model in (self.parent, *self.teachers.values()) if model]
         labels = [list(self.schema.types), list(self.schema.relations)]
         digest = hashlib.sha256(json.dumps([shaping, models, labels]).encode())
         for dataset in dict.fromkeys(self.recipe.training_data):
@@ -124,7 +122,7 @@ class TrainingRun:
     def _completed_documents(self, device: str) -> Documents:
         """With the gaps in their labels filled, first by rules and then by teachers."""
         datasets = self.recipe.training_data
-        complete = [data for data in datasets if data.complete and not data.teachers]
+        complete = [data for data in datasets if data.complete and not data.teacher]
         rules = mine_rules(
             list({doc.text: doc for data in complete for doc in self.documents[data]}.values())
         )
@@ -132,11 +130,11 @@ class TrainingRun:
             data: [doc if data.complete else close_under(doc, rules) for doc in self.documents[data]]
             for data in dict.fromkeys(datasets)
         }
-        for names, faculty in self.faculties.items():
-            load = cache(partial(faculty.load, device))
-            for data in (data for data in documents if data.teachers == names):
-                self.report(f"Labelling {data.path} with {', '.join(names)}.")
-                documents[data] = teach(documents[data], faculty, load, self.checkpoint.parent / "taught")
+        for name, teacher in self.teachers.items():
+            load = cache(partial(Predictor.load, teacher, device, torch.get_num_threads()))
+            for data in (data for data in documents if data.teacher == name):
+                self.report(f"Labelling {data.path} with {name}.")
+                documents[data] = teach(documents[data], teacher, load, self.checkpoint.parent / "taught")
         check_labels(documents, self.schema)
         return documents
 

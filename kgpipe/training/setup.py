@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 import torch
 import transformers
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -19,6 +20,7 @@ from kgpipe.tag.windows import MAX_TOKENS
 from kgpipe.training.examples import Example, make_examples
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.loop import Step, plan_steps
+from kgpipe.training.masking import mask_token, mask_words
 from kgpipe.training.recipe import Dataset, Recipe
 
 
@@ -64,7 +66,7 @@ def plan_recipe(
 ) -> list[Step]:
     @cache
     def examples_of(dataset: Dataset) -> list[Example]:
-        complete = dataset.complete or bool(dataset.teachers)
+        complete = dataset.complete or bool(dataset.teacher)
         return [
             example
             for document in documents[dataset]
@@ -74,5 +76,10 @@ def plan_recipe(
     steps: list[Step] = []
     for number, stage in enumerate(recipe.stages):
         examples = [example for dataset in stage.data for example in examples_of(dataset) * dataset.repeat]
-        steps.extend(plan_steps(stage, examples, (recipe.seed, number)))
+        planned = plan_steps(stage, examples, (recipe.seed, number))
+        if stage.masked_words:
+            random = np.random.default_rng((recipe.seed, number, 1))
+            mask = partial(mask_words, share=stage.masked_words, token=mask_token(tokenizer), random=random)
+            planned = (step._replace(examples=list(map(mask, step.examples))) for step in planned)
+        steps.extend(planned)
     return steps

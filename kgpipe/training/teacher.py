@@ -11,8 +11,8 @@ from typing import Any
 from kgpipe.evaluation.extraction import Triple, as_built
 from kgpipe.records import Extraction, Mention, Relation, Span
 from kgpipe.tag.extractor import Predictor
+from kgpipe.tag.folder import ModelInfo
 from kgpipe.training.examples import make_examples
-from kgpipe.training.faculty import Faculty
 from kgpipe.training.labelled import LabelledDocument
 
 _SAVED_TOGETHER = 64  # documents
@@ -21,7 +21,7 @@ _HIGHEST_RECALL = 0.9
 
 
 def teach(
-    documents: Sequence[LabelledDocument], teacher: Faculty, load: Callable[[], Predictor], store: Path
+    documents: Sequence[LabelledDocument], teacher: ModelInfo, load: Callable[[], Predictor], store: Path
 ) -> list[LabelledDocument]:
     """People's labels stand. The teacher's relations come on top, as soft labels."""
     extractions = _stored_extractions(documents, teacher, load, store)
@@ -67,7 +67,7 @@ def _triple(relation: Relation) -> Triple:
 
 
 def _stored_extractions(
-    documents: Sequence[LabelledDocument], teacher: Faculty, predictor: Callable[[], Predictor], store: Path
+    documents: Sequence[LabelledDocument], teacher: ModelInfo, predictor: Callable[[], Predictor], store: Path
 ) -> Iterator[Extraction]:
     """Kept in `store`, so that a resumed run does not compute them again."""
     store.mkdir(exist_ok=True)

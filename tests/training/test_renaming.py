@@ -53,12 +53,12 @@ def test_offsets_hold_even_where_mentions_overlap(originals):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ('"labels.jsonl", renamed = 2', "renamed needs teachers"),
-        ('"labels.jsonl", renamed = 0, teachers = ["fast"]', "renamed must be above 0"),
-        ('"raw.jsonl", renamed = 2, teachers = ["fast"]', "no names to change"),
+        ('"labels.jsonl", renamed = 2', "renamed needs a teacher"),
+        ('"labels.jsonl", renamed = 0, teacher = "fast"', "renamed must be above 0"),
+        ('"raw.jsonl", renamed = 2, teacher = "fast"', "no names to change"),
     ],
 )
-def test_renaming_needs_names_and_teachers(tmp_path, keys, words):
+def test_renaming_needs_names_and_a_teacher(tmp_path, keys, words):
     path = write_recipe(tmp_path)
     write_jsonl(tmp_path / "raw.jsonl", [{"text": "No labels."}])
     path.write_text(path.read_text().replace('"labels.jsonl" }', f"{keys} }}"))

@@ -5,8 +5,8 @@ import pytest
 from kgpipe import Mention, Relation
 from kgpipe.errors import KgpipeError
 from kgpipe.tag.extractor import Predictor
+from kgpipe.tag.folder import read_model_info
 from kgpipe.training.datasets import read_datasets
-from kgpipe.training.faculty import Faculty
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.offsets import parse_offsets
 from kgpipe.training.passages import choose_passages
@@ -17,14 +17,14 @@ from tests.tiny import STORIES, write_jsonl, write_recipe
 
 @pytest.fixture
 def taught(tiny_model, tmp_path):
-    faculty = Faculty([str(tiny_model)], ())
+    teacher = read_model_info(str(tiny_model))
 
     def load():
         run.loads += 1
-        return Predictor.load(faculty.members[0], "cpu", reference=run.reference)
+        return Predictor.load(teacher, "cpu", reference=run.reference)
 
     def run(*documents):
-        return teach(documents, faculty, load, tmp_path)
+        return teach(documents, teacher, load, tmp_path)
 
     run.loads, run.reference = 0, False
     return run
@@ -63,7 +63,7 @@ def test_a_teacher_helps_with_types_that_it_knows_by_other_names(taught):
 
 def test_validation_takes_no_teacher(tmp_path):
     path = write_recipe(tmp_path)
-    path.write_text(path.read_text().replace("[validation]", '[validation]\nteachers = ["fast"]'))
+    path.write_text(path.read_text().replace("[validation]", '[validation]\nteacher = "fast"'))
     with pytest.raises(KgpipeError, match="validation needs labels"):
         read_recipe(path)
 
@@ -113,7 +113,7 @@ def test_passages_need_prose_without_labels(tmp_path, record, words):
     path = write_recipe(tmp_path)
     write_jsonl(tmp_path / "raw.jsonl", [record])
     path.write_text(
-        path.read_text().replace('"labels.jsonl" }', '"raw.jsonl", teachers = ["fast"], passages = 1 }')
+        path.read_text().replace('"labels.jsonl" }', '"raw.jsonl", teacher = "fast", passages = 1 }')
     )
     with pytest.raises(KgpipeError, match=words):
         read_datasets(read_recipe(path), tmp_path)
