@@ -6,7 +6,7 @@ from math import log, log1p
 from kgpipe.linking.lexicon import UNSEEN_RARITY, gazetteer, vocabulary
 from kgpipe.linking.senses import Sense
 from kgpipe.linking.surroundings import TOPIC_TERMS
-from kgpipe.linking.traits import STATED
+from kgpipe.linking.traits import APART, STATED
 
 Features = dict[str, float]
 
@@ -44,6 +44,9 @@ def name_features(match: str, short: Sense, long: Sense, attested: int) -> Featu
         if match in _PARTIAL and short.size > 2 * long.size:
             features["short_is_commoner"] = log(short.size / (2 * long.size))
         features["long_is_common"] = min(log(long.size), 2.0)
+        # A share of the documents, so that one wrong relation does not split a common name.
+        if apart := short.share_of(APART, long.key):
+            features["told_apart"] = min(1.0, 2 * apart)
         if attested and match != "alias":
             features["attested"] = 1.0
         if match == "acronym":
@@ -92,7 +95,7 @@ def trait_features(a: Sense, b: Sense) -> Features:
     features: Features = {}
     theirs = b.prominent_traits
     for slot, values in a.prominent_traits.items():
-        if not (others := theirs.get(slot)):
+        if slot == APART or not (others := theirs.get(slot)):
             continue
         family = slot.partition(" ")[0]
         if family == "setting":

@@ -10,7 +10,7 @@ from kgpipe.linking.folding import tidy
 from kgpipe.linking.lexicon import gazetteer
 from kgpipe.linking.names import Name, address_in
 from kgpipe.linking.naming import borrow_names, name_cluster
-from kgpipe.linking.traits import STATED, Trait, place_traits, read_date, stated_traits
+from kgpipe.linking.traits import APART, STATED, Trait, place_traits, read_date, stated_traits
 from kgpipe.records import Extraction, Mention, Relation
 from kgpipe.schema import Schema
 
@@ -104,6 +104,7 @@ class _Document:
             forms,
             (
                 *sorted((slot, value, strength) for (slot, value), strength in strengths.items()),
+                *self._told_apart(cluster),
                 *self.setting,
             ),
             "|".join(self._neighbours(cluster)),
@@ -151,6 +152,20 @@ class _Document:
                 literal = self.mentions[relation.object_cluster][0]
                 if self.schema.types[literal.type].kind == "time" and (date := read_date(literal.text)):
                     yield f"date {relation.predicate}", date, strength
+
+    def _told_apart(self, cluster: int) -> list[Trait]:
+        """Like names that the model relates to this one, as in "Lake Inari lies in Inari"."""
+        key = self.namings[cluster].main.key
+        words = set(key.split())
+        strengths: dict[str, float] = {}
+        for relation in (*self.outgoing[cluster], *self.incoming[cluster]):
+            ends = relation.subject_cluster, relation.object_cluster
+            naming = self.namings.get(ends[ends[0] == cluster])
+            if naming and relation.confidence >= _LEAST_CONFIDENCE:
+                other = naming.main.key
+                if other != key and not words.isdisjoint(other.split()):
+                    strengths[other] = max(strengths.get(other, 0.0), relation.confidence)
+        return [(APART, *told) for told in sorted(strengths.items())[:_NEIGHBOURS]]
 
     def _neighbours(self, cluster: int) -> list[str]:
         related = [r.object_cluster for r in self.outgoing[cluster] if r.confidence >= _LEAST_CONFIDENCE]

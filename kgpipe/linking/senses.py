@@ -61,6 +61,10 @@ class Sense:
                 self._prominent[slot] = {value: s for value, s in values.items() if s >= least}
         return self._prominent
 
+    def share_of(self, slot: str, value: str) -> float:
+        """A trait's mean strength over the members that were read for traits."""
+        return self.prominent_traits.get(slot, {}).get(value, 0.0) / min(self.size, _TRAIT_SOURCES)
+
     @property
     def context(self) -> Context:
         if self._context is None and len(self.sources) == 1:

@@ -13,6 +13,7 @@ from kgpipe.linking.names import word_set
 
 Trait = tuple[str, str, float]  # slot, value, strength
 STATED = 1.0
+APART = "apart"  # the slot for names of other things
 
 _FORMS = {
     noun: form

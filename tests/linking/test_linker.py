@@ -95,6 +95,17 @@ def test_the_models_facts_part_namesakes_that_no_phrase_introduces():
     assert pattern([document("1901", "Peru"), document("1980", "Japan"), document("1901", "Peru")]) == "aba"
 
 
+def test_a_relation_between_like_names_keeps_them_apart_unless_few_documents_state_it():
+    marked = "[Lake Orsova|LOC] ships timber from [Orsova|LOC] to [Tulcea|LOC]."
+    related = marked, [("Lake Orsova", "P131", "Orsova", 0.8)]
+
+    def names(documents):
+        return sorted(entity.name for entity in link(documents))
+
+    assert names([marked]) == names([related] + [marked] * 20) == ["Lake Orsova", "Tulcea"]
+    assert names([related]) == names([related] * 20) == ["Lake Orsova", "Orsova", "Tulcea"]
+
+
 def test_a_common_acronym_takes_the_common_name_over_one_with_its_initials_by_chance():
     documents = ["[RK|ORG]"] * 8 + ["[Radio Kestrel|ORG]"] * 3 + ["[Rolling Kitchens|ORG]"]
     assert pattern(documents) == "a" * 11 + "b"

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from kgpipe.training.linking.examples import Example
 
-_AGAINST = ("conflict:", "doubt:", "kinds:", "common_name", "generic_name")
+_AGAINST = ("conflict:", "doubt:", "kinds:", "common_name", "generic_name", "told_apart")
 # It guards names that are in hundreds of documents, which no labelled corpus is large enough to show.
 _FIXED = "short_is_commoner"
 _FOR = ("agree:", "strong:", "weak:", "description:", "attested")
