@@ -39,6 +39,7 @@ class Predictor:
         self, config: ModelConfig, schema: Schema, tokenizer: WindowTokenizer, backend: Backend
     ) -> None:
         self.config, self.schema, self.tokenizer, self.backend = config, schema, tokenizer, backend
+        self.floor = CONFIDENCE_FLOOR  # of the relations that it keeps
 
     @classmethod
     def load(
@@ -65,7 +66,7 @@ class Predictor:
         clusters: Sequence[np.ndarray] = (),
     ) -> Iterator[Candidates]:
         """`mentions` and `clusters` hold each window's, where they are known."""
-        decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, CONFIDENCE_FLOOR)
+        decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, self.floor)
         given: Sequence[np.ndarray | None] = clusters or (None,) * len(windows)
         for start in range(0, len(windows), self.backend.windows_together):
             group = slice(start, start + self.backend.windows_together)
@@ -91,7 +92,7 @@ class Predictor:
     def stitch(self, text: str, windows: Sequence[Window], candidates: Iterator[Candidates]) -> Extraction:
         """Takes one of `candidates` for each window."""
         kinds = [self.schema.types[name].kind for name in self.config.types]
-        stitcher = Stitcher(text, self.config, kinds, CONFIDENCE_FLOOR)
+        stitcher = Stitcher(text, self.config, kinds, self.floor)
         for following in [*windows[1:], None] if windows else []:
             stitcher.add(next(candidates), following)
         return stitcher.extraction()

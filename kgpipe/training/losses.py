@@ -85,5 +85,7 @@ def _evidence_loss(attention: Tensor, evidence: Tensor) -> Tensor:
     """Draws a pair's attention to its evidence sentences, as DREEAM does (Ma, Wang and Okazaki 2023)."""
     totals = evidence.sum(dim=-1, keepdim=True)
     wanted = evidence / totals.clamp(min=1e-6)
-    divergence = torch.xlogy(wanted, wanted) - wanted * (attention + 1e-6).log()
-    return (divergence.sum(dim=(1, 2, 3)) / (totals > 0).sum(dim=(1, 2, 3)).clamp(min=1)).sum()
+    # A teacher's doubtful relation counts for as little as its confidence.
+    weights = evidence.amax(dim=-1, keepdim=True).clamp(max=1)
+    divergence = weights * (torch.xlogy(wanted, wanted) - wanted * (attention + 1e-6).log())
+    return (divergence.sum(dim=(1, 2, 3)) / weights.sum(dim=(1, 2, 3)).clamp(min=1)).sum()

@@ -16,6 +16,7 @@ from kgpipe.training.examples import make_examples
 from kgpipe.training.labelled import LabelledDocument
 
 _SAVED_TOGETHER = 64  # documents
+_FLOOR = 0.04  # a student learns from near misses that no graph would keep
 _PRIOR_FACTS = 5  # how firmly a rare relation's recall is drawn to that of all relations
 _HIGHEST_RECALL = 0.9
 
@@ -95,6 +96,7 @@ def _fields(record: Any) -> list[Any]:
 
 
 def _extract(predictor: Predictor, documents: Sequence[LabelledDocument]) -> list[Extraction]:
+    predictor.floor = _FLOOR
     types = set(predictor.config.types)
     familiar = [bool(doc.mentions) and {m.type for m in doc.mentions} <= types for doc in documents]
     cases = list(zip(documents, familiar, strict=True))

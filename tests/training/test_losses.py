@@ -7,7 +7,7 @@ from kgpipe.tag.folder import read_model_info
 from kgpipe.training.batches import TrainingBatch
 from kgpipe.training.examples import make_examples
 from kgpipe.training.labelled import LabelledDocument
-from kgpipe.training.losses import JointLoss, adaptive_threshold_loss, listed_logit
+from kgpipe.training.losses import JointLoss, _evidence_loss, adaptive_threshold_loss, listed_logit
 from kgpipe.training.offsets import parse_offsets
 from kgpipe.training.recipe import LossWeights
 from kgpipe.training.rules import close_under, mine_rules
@@ -77,3 +77,10 @@ def test_rules_mined_from_complete_labels_fill_gaps():
         *((tail, "holds", head) for head, tail in [(5, 6), (6, 7), (5, 7)]),
         (5, "likes", 8),
     }
+
+
+def test_a_doubtful_relations_evidence_counts_by_its_confidence():
+    attention = torch.tensor([[0.5, 0.5], [0.25, 0.75]]).view(1, 1, 2, 2)
+    evidence = torch.tensor([[2.0, 0], [0.1, 0]]).view(1, 1, 2, 2)  # two sure relations, and a doubtful one
+    expected = -(attention[0, 0, 0, 0].log() + 0.1 * attention[0, 0, 1, 0].log()) / 1.1
+    assert _evidence_loss(attention, evidence).item() == pytest.approx(expected.item(), abs=1e-4)
