@@ -45,7 +45,7 @@ def name_features(match: str, short: Sense, long: Sense, attested: int) -> Featu
             features["short_is_commoner"] = log(short.size / (2 * long.size))
         features["long_is_common"] = min(log(long.size), 2.0)
         # A share of the documents, so that one wrong relation does not split a common name.
-        if apart := short.share_of(APART, long.key):
+        if apart := max(short.share_of(APART, long.key), long.share_of(APART, short.key)):
             features["told_apart"] = min(1.0, 2 * apart)
         if attested and match != "alias":
             features["attested"] = 1.0

@@ -19,7 +19,7 @@ from kgpipe.linking.profiles import Profile
 from kgpipe.linking.scorer import explain, probability
 from kgpipe.linking.senses import Sense, commonest
 from kgpipe.linking.setup import Setup
-from kgpipe.linking.traits import STATED
+from kgpipe.linking.traits import APART, STATED
 
 FOUNDERS = 2000
 _STATED_VOTES = 3  # "is a company" says more of a kind than the model's type does
@@ -43,7 +43,9 @@ def route(profiles: Iterable[Profile], setup: Setup) -> Iterator[Message]:
         else:
             group = _NAMED + profile.key
         # Corrected profiles must be founders. The checksum makes founders a fair sample of the rest.
-        information = sum([strength for slot, _, strength in profile.traits if slot != "setting"])
+        information = sum(
+            [strength for slot, _, strength in profile.traits if slot not in ("setting", APART)]
+        )
         corrected = len(marks) + setup.rules.names_document(profile.doc_id)
         rank = (-corrected, -information, crc32(profile.doc_id.encode()), profile.doc_id, profile.cluster)
         yield "namesakes", group, marshal.dumps((rank, tuple(profile), marks, entry))

@@ -91,6 +91,8 @@ def explain(verdict: Verdict, a: Sense, b: Sense) -> str:
             against.append(trait)
         elif group == "kinds":
             against.append("type")
+        elif name == "told_apart":
+            parts.append("though a text relates the two")
         elif name == "attested":
             parts.append(_MATCHES["alias"])
         elif detail == "neighbours":

@@ -16,7 +16,8 @@ _ATTENTION = "kgpipe_products"
 
 
 def has_bf16() -> bool:
-    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # an older PyTorch cannot tell
+    return torch.backends.mkldnn.is_available() and bool(capabilities.get("avx512_bf16"))
 
 
 def use_bf16(model: nn.Module) -> None:

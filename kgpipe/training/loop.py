@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +78,30 @@ def _lay_out_step(step: Step, marker: int | None, padded: bool) -> list[Training
     return [TrainingBatch.of(part, marker) for part in parts]
 
 
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    if count != before:
+        torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        if count != before:
+            torch.set_num_threads(before)
+
+
+@contextmanager
+def _side_by_side(batches: int) -> Iterator[Callable[..., Iterator[Outcome]]]:
+    """A `map`. One window's products are too small to share out, so each thread takes whole windows."""
+    threads = torch.get_num_threads()
+    workers = min(batches, threads)
+    if workers == 1:
+        yield map
+        return
+    with ThreadPoolExecutor(workers, initializer=use_threads, initargs=(threads // workers,)) as pool:
+        yield pool.map
+
+
 class Trainer:
     def __init__(self, model: Tag, loss: JointLoss, device: torch.device, seed: int, marker: int) -> None:
         self.marker = marker if model.architecture.two_pass else None
@@ -102,32 +127,16 @@ class Trainer:
         laid_out: Any = partial(_lay_out_step, marker=self.marker, padded=on_gpu)
         loaders = min(torch.get_num_threads() - 1, _MOST_LOADERS) if on_gpu else 0
         loader = DataLoader(dataset, None, collate_fn=laid_out, num_workers=loaders, pin_memory=on_gpu)
-        with self._side_by_side(
-            1 if on_gpu else max((len(step.examples) for step in steps), default=1)
-        ) as each:
-            for step, batches in zip(steps, loader, strict=True):
-                if not self.model.training:
-                    self.model.train()
-                outcomes = each(
-                    partial(self._differentiate, len(step.examples)), range(len(batches)), batches
-                )
-                yield self._update(step, list(outcomes))
-
-    @contextmanager
-    def _side_by_side(self, most: int) -> Iterator[Callable[..., Iterator[Outcome]]]:
-        """A `map`. One window's products are too small to share out, so each thread takes whole windows."""
-        threads = torch.get_num_threads()
-        workers = min(most, threads)
-        if workers == 1:
-            yield map
-            return
-        # Idle OpenMP threads spin, so the update between steps must start none.
-        torch.set_num_threads(1)
-        try:
-            with ThreadPoolExecutor(workers, initializer=use_threads, initargs=(threads // workers,)) as pool:
-                yield pool.map
-        finally:
-            torch.set_num_threads(threads)
+        for count, alike in groupby(zip(steps, loader, strict=True), key=lambda pair: len(pair[1])):
+            with _side_by_side(count) as each:
+                for step, batches in alike:
+                    if not self.model.training:
+                        self.model.train()
+                    differentiate = partial(self._differentiate, len(step.examples))
+                    # Idle OpenMP threads spin, so beside the workers the update must start none.
+                    with _threads(torch.get_num_threads() if each is map else 1):
+                        means = self._update(step, each(differentiate, range(count), batches))
+                    yield means
 
     def _differentiate(self, examples: int, number: int, batch: TrainingBatch) -> Outcome:
         if self.device.type == "cpu":
@@ -140,7 +149,7 @@ class Trainer:
         gradients = torch.autograd.grad(values.sum(), list(self.parameters.values()), allow_unused=True)
         return Outcome(dict(zip(terms, values.detach(), strict=True)), gradients)
 
-    def _update(self, step: Step, outcomes: list[Outcome]) -> dict[str, Tensor]:
+    def _update(self, step: Step, outcomes: Iterator[Outcome]) -> dict[str, Tensor]:
         means: dict[str, Tensor] = {}  # left on the device, since reading one waits for it
         for terms, gradients in outcomes:
             for name, value in terms.items():

@@ -75,7 +75,8 @@ def _stored_extractions(
     for start in range(0, len(documents), _SAVED_TOGETHER):
         batch = documents[start : start + _SAVED_TOGETHER]
         given = [[doc.text, *map(_fields, doc.mentions)] if doc.mentions else doc.text for doc in batch]
-        path = store / f"{hashlib.sha256(json.dumps([teacher.fingerprint, given]).encode()).hexdigest()}.json"
+        key = json.dumps([teacher.fingerprint, _FLOOR, given])
+        path = store / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
         if not path.exists():
             unfinished = path.with_suffix(".partial")
             unfinished.write_text(json.dumps(_extract(predictor(), batch), default=_fields))

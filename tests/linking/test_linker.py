@@ -102,8 +102,11 @@ def test_a_relation_between_like_names_keeps_them_apart_unless_few_documents_sta
     def names(documents):
         return sorted(entity.name for entity in link(documents))
 
-    assert names([marked]) == names([related] + [marked] * 20) == ["Lake Orsova", "Tulcea"]
-    assert names([related]) == names([related] * 20) == ["Lake Orsova", "Orsova", "Tulcea"]
+    town = "[Orsova|LOC] ships timber to [Tulcea|LOC]."
+    for documents in ([marked], [related] + [marked] * 20, ([related] + [marked] * 30) * 20):
+        assert names(documents) == ["Lake Orsova", "Tulcea"]
+    for documents in ([related], [related] * 20, [related] * 3 + [town] * 5):
+        assert names(documents) == ["Lake Orsova", "Orsova", "Tulcea"]
 
 
 def test_a_common_acronym_takes_the_common_name_over_one_with_its_initials_by_chance():

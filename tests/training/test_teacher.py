@@ -54,6 +54,17 @@ def test_a_teacher_relates_the_labelled_mentions_and_not_its_own(taught, referen
     ]
 
 
+def test_a_teacher_passes_on_near_misses_that_no_graph_keeps(tmp_path):
+    teacher = read_model_info("fast")
+    text = (
+        "Marie Curie left Warsaw and Russian Poland for France in 1891. She met Pierre Curie and Henri "
+        "Becquerel in Paris, and the Radium Institute of the Sorbonne later sent Irène to Belgium."
+    )
+    document = LabelledDocument("", text, (), None)
+    (filled,) = teach([document], teacher, lambda: Predictor.load(teacher, "cpu"), tmp_path)
+    assert 0.039 < min(relation.confidence for relation in filled.relations) < teacher.confidence_floor
+
+
 def test_a_teacher_helps_with_types_that_it_knows_by_other_names(taught):
     document = parse_offsets(STORIES[0], "")
     renamed = tuple(replace(mention, type=mention.type.upper()) for mention in document.mentions)

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from kgpipe.cli.main import main
+from kgpipe.training import loop
 from kgpipe.training.dropout import seed_dropout, use_thread_dropout
 from tests.tiny import write_recipe
 
@@ -23,14 +24,16 @@ def test_dropout_keeps_its_rate_and_the_mean_and_follows_its_seed():
     assert model.eval()(ones).equal(ones)
 
 
-def test_windows_trained_side_by_side_give_the_weights_of_one_thread(tmp_path):
-    recipe = write_recipe(tmp_path, epochs=1)
+@pytest.mark.parametrize("bf16", [False, True])
+def test_windows_trained_side_by_side_give_the_weights_of_one_thread(tmp_path, monkeypatch, bf16):
+    monkeypatch.setattr(loop, "has_bf16", lambda: bf16)
+    recipe = write_recipe(tmp_path, epochs=1, architecture="adapter_rank = 4\ntwo_pass = true")
     recipe.write_text(recipe.read_text().replace("batch_size = 1", "batch_size = 3"))
     before = torch.get_num_threads()
     for threads in "13":
         output = str(tmp_path / threads)
         assert main(["train", str(recipe), "--output", output, "--threads", threads, "--device", "cpu"]) == 0
+        assert torch.get_num_threads() == int(threads)
     torch.set_num_threads(before)
-    assert (tmp_path / "1/weights.safetensors").read_bytes() == (
-        tmp_path / "3/weights.safetensors"
-    ).read_bytes()
+    one, three = ((tmp_path / threads / "training/checkpoint.safetensors").read_bytes() for threads in "13")
+    assert one == three
