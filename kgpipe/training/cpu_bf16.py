@@ -16,7 +16,8 @@ _ATTENTION = "kgpipe_products"
 
 
 def has_bf16() -> bool:
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # an older PyTorch cannot tell
+    # An older PyTorch cannot tell.
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.backends.mkldnn.is_available() and bool(capabilities.get("avx512_bf16"))
 
 
