@@ -1,4 +1,4 @@
-"""Starts training from a kgpipe model's weights, whose types and relations may be others."""
+"""Takes over a kgpipe model's weights, whose types and relations may be others."""
 
 import json
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from kgpipe.tag.model import Tag
 from kgpipe.tag.weights import read_weights
 
 
-def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo) -> None:
-    """The outputs for a type or relation that the parent lacks keep their random start."""
+def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo, share: float = 1.0) -> None:
+    """Moves the weights by `share` of the way to the parent's. Outputs for labels that it lacks stay."""
     ours, theirs = asdict(config.architecture), asdict(parent.config.architecture)
     if differing := [f"{key} = {json.dumps(theirs[key])}" for key in ours if ours[key] != theirs[key]]:
         raise KgpipeError(
@@ -24,14 +24,15 @@ def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo) -> None:
     rows, parent_rows = _row_names(config), _row_names(parent.config)
     parameters = dict(model.named_parameters())
     for name, array in read_weights(parent.path / WEIGHTS).items():
-        values, inherited = parameters[name].data, torch.from_numpy(array)
+        values = parameters[name].data
+        inherited = torch.from_numpy(array).to(values)
         layer = name.rpartition(".")[0]
         if layer not in rows:
-            values.copy_(inherited)
+            values.lerp_(inherited, share)
             continue
         for row, label in enumerate(rows[layer]):
             if label in parent_rows[layer]:
-                values[row] = inherited[parent_rows[layer].index(label)]
+                values[row].lerp_(inherited[parent_rows[layer].index(label)], share)
 
 
 def _row_names(config: ModelConfig) -> dict[str, Sequence[object]]:

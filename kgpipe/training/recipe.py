@@ -63,8 +63,9 @@ class Recipe:
     stages: tuple[Stage, ...]
     validation: Dataset
     schema: str | None = None  # without one, types and relations come from the data
-    start_from: str | None = None  # a model whose weights replace the encoder's and the random heads
     namespace: str = "urn:kgpipe:schema:"  # for the IRIs of those
+    start_from: str | None = None  # a model whose weights replace the encoder's and the random heads
+    start_share: float = 0.0  # of that model's weights, averaged into the trained ones
     decoding: Decoding = Decoding()
     loss: LossWeights = LossWeights()
     count_recall: bool = False  # start from how much incomplete labels list, counted against complete ones
@@ -76,6 +77,10 @@ class Recipe:
         require_positive(self, "validate_every")
         if not self.stages:
             raise ValueError("stages must hold at least one stage")
+        if not 0 <= self.start_share < 1:
+            raise ValueError(f"start_share must be at least 0 and below 1, not {self.start_share}")
+        if self.start_share and not self.start_from:
+            raise ValueError("start_share is a share of the start_from model's weights, but there is none")
         if self.validation.teacher or self.validation.passages:
             raise ValueError("validation needs labels of its own, so it takes neither a teacher nor passages")
         if not re.fullmatch(r"[A-Za-z][\w+.-]*:[^\s<>\"{}|\\^`]*", self.namespace):

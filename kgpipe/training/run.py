@@ -36,10 +36,11 @@ Scores = dict[str, float | None]
 
 STATE_FOLDER = "training"
 _PROGRESS_EVERY = 50  # steps
-# Recipe keys that leave the weights as they are, or that count by their contents.
+# Recipe keys that leave the checkpoint as it is, or that count by their contents.
 _NOT_SHAPING = (
     "schema",
     "start_from",
+    "start_share",
     "namespace",
     "validation",
     "validate_every",
@@ -83,6 +84,8 @@ class TrainingRun:
                 config, self.schema, tokenizer, TorchBackend(model, tokenizer.marker, device)
             )
             self._take_steps(trainer, steps, predictor, checkpoint_seconds)
+            if self.parent and self.recipe.start_share:
+                inherit_weights(model, config, self.parent, self.recipe.start_share)
             export_model(self.output, model, config, self.schema, tokenizer)
             return self._calibrate(device)
 
@@ -110,7 +113,7 @@ class TrainingRun:
         return lock
 
     def _identity(self) -> str:
-        """Covers what shapes the weights, so that a finished run can be decoded and calibrated anew."""
+        """Covers what shapes the checkpoint, so that a finished run can be averaged and decoded anew."""
         shaping = changed_settings(self.recipe, _NOT_SHAPING)
         models = [model.fingerprint for model in (self.parent, *self.teachers.values()) if model]
         labels = [list(self.schema.types), list(self.schema.relations)]

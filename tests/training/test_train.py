@@ -11,6 +11,7 @@ import pytest
 from kgpipe import Extractor
 from kgpipe.cli.main import main
 from kgpipe.tag.decoding import sigmoid
+from kgpipe.tag.weights import read_weights
 from kgpipe.training.calibration import fit_logistic
 from kgpipe.training.recipe import read_recipe
 from tests.tiny import STORIES, write_jsonl, write_recipe
@@ -106,6 +107,37 @@ def test_a_run_starts_from_a_model_and_keeps_the_labels_that_they_share(trained,
     further.write_text(further.read_text().replace("fine_width = 32", "fine_width = 16"))
     assert train(further, tmp_path / "other") == 2
     assert "which has fine_width = 32." in capsys.readouterr().err
+
+
+def test_a_finished_run_can_be_averaged_with_its_start(trained, tmp_path):
+    recipe, parent = trained
+    further = recipe.with_name("averaged.toml")
+    text = f"start_from = {json.dumps(str(parent))}\n" + recipe.read_text().replace(
+        "epochs = 4", "epochs = 0.2"
+    )
+
+    def tagger(folder):
+        return read_weights(folder / "weights.safetensors")["tagger.weight"]
+
+    further.write_text(text)
+    assert train(further, tmp_path) == 0
+    start, end = tagger(parent), tagger(tmp_path)
+    further.write_text("start_share = 0.25\n" + text)
+    assert train(further, tmp_path) == 0
+    moved = float(np.abs(end - start).max())
+    assert moved > 0.005
+    assert tagger(tmp_path) == pytest.approx(0.25 * start + 0.75 * end, abs=moved / 20)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cause"),
+    [("start_share = 0.5", "there is none"), ('start_from = "fast"\nstart_share = 1', "below 1")],
+)
+def test_a_start_share_that_cannot_apply_is_refused(tmp_path, capsys, heading, cause):
+    recipe = write_recipe(tmp_path, epochs=1)
+    recipe.write_text(f"{heading}\n{recipe.read_text()}")
+    assert train(recipe, tmp_path / "model") == 2
+    assert cause in capsys.readouterr().err
 
 
 def test_a_finished_run_takes_a_new_credit_and_a_default_spelled_out(trained, tmp_path):
