@@ -16,7 +16,7 @@ from kgpipe.tag.layout import PAIR_FEATURES
 Weights = dict[str, np.ndarray]
 
 _SCALE = ".scale"
-_DOWN, _UP = ".adapter_down", ".adapter_up"
+ADAPTER_DOWN, ADAPTER_UP = ".adapter_down", ".adapter_up"
 
 
 def quantize_rows(matrix: np.ndarray, levels: int = 127) -> tuple[np.ndarray, np.ndarray]:
@@ -76,10 +76,10 @@ def load_weights(path: Path, config: ModelConfig) -> Weights:
 
 
 def merge_adapters(weights: Weights) -> Weights:
-    merged = {name: array for name, array in weights.items() if not name.endswith((_DOWN, _UP))}
-    for layer in (name.removesuffix(_DOWN) for name in weights if name.endswith(_DOWN)):
+    merged = {name: array for name, array in weights.items() if not name.endswith((ADAPTER_DOWN, ADAPTER_UP))}
+    for layer in (name.removesuffix(ADAPTER_DOWN) for name in weights if name.endswith(ADAPTER_DOWN)):
         with serial_blas():  # threads change the last bits, which can then round to another int8
-            update = weights[layer + _UP] @ weights[layer + _DOWN]
+            update = weights[layer + ADAPTER_UP] @ weights[layer + ADAPTER_DOWN]
         merged[f"{layer}.weight"] = weights[f"{layer}.weight"] + update
     return merged
 

@@ -10,7 +10,7 @@ from kgpipe.errors import KgpipeError
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.folder import WEIGHTS, ModelInfo
 from kgpipe.tag.model import Tag
-from kgpipe.tag.weights import read_weights
+from kgpipe.tag.weights import ADAPTER_UP, read_weights
 
 
 def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo, share: float = 1.0) -> None:
@@ -23,7 +23,11 @@ def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo, share: f
         )
     rows, parent_rows = _row_names(config), _row_names(parent.config)
     parameters = dict(model.named_parameters())
-    for name, array in read_weights(parent.path / WEIGHTS).items():
+    stored = read_weights(parent.path / WEIGHTS)
+    for name in parameters.keys() - stored.keys():
+        if name.endswith(ADAPTER_UP):  # the parent's are merged into its layers, so it has no update on top
+            parameters[name].data.mul_(1 - share)
+    for name, array in stored.items():
         values = parameters[name].data
         inherited = torch.from_numpy(array).to(values)
         layer = name.rpartition(".")[0]

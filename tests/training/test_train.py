@@ -129,6 +129,25 @@ def test_a_finished_run_can_be_averaged_with_its_start(trained, tmp_path):
     assert tagger(tmp_path) == pytest.approx(0.25 * start + 0.75 * end, abs=moved / 20)
 
 
+def test_adapters_that_a_folder_holds_merged_are_averaged_too(tmp_path):
+    recipe = write_recipe(tmp_path, epochs=0.5, architecture="adapter_rank = 4")
+    assert train(recipe, tmp_path / "start") == 0
+    text = f"start_from = {json.dumps(str(tmp_path / 'start'))}\n" + recipe.read_text()
+
+    def adapted(folder):
+        weights = read_weights(tmp_path / folder / "weights.safetensors")
+        return weights["encoder.base.encoder.layer.0.output.dense.weight"]
+
+    recipe.write_text(text)
+    assert train(recipe, tmp_path / "end") == 0
+    start, end = adapted("start"), adapted("end")
+    recipe.write_text("start_share = 0.75\n" + text)
+    assert train(recipe, tmp_path / "end") == 0
+    rounding = float(np.abs(end).max()) / 127  # they are stored in 8 bits
+    assert np.abs(end - start).max() > 4 * rounding
+    assert adapted("end") == pytest.approx(0.75 * start + 0.25 * end, abs=rounding)
+
+
 @pytest.mark.parametrize(
     ("heading", "cause"),
     [("start_share = 0.5", "there is none"), ('start_from = "fast"\nstart_share = 1', "below 1")],
