@@ -15,7 +15,7 @@ def model_card(
     scores: Mapping[str, float | None],
 ) -> str:
     def data_row(use: str, dataset: Dataset) -> str:
-        kind = " renamed copies" if dataset.renamed else " passages" if dataset.passages else ""
+        kind = " passages" if dataset.passages else ""
         return f"| {use} | `{dataset.path}` | {len(documents[dataset])}{kind} | {dataset.credit} |"
 
     form = config.architecture

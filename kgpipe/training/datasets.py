@@ -13,7 +13,6 @@ from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.passages import choose_passages
 from kgpipe.training.readers import read_labelled
 from kgpipe.training.recipe import Dataset, Recipe
-from kgpipe.training.renaming import renamed_copies
 
 Documents = dict[Dataset, list[LabelledDocument]]
 
@@ -32,10 +31,6 @@ def read_datasets(recipe: Recipe, folder: Path) -> Documents:
             raise KgpipeError(f"{dataset.path} has no `mentions`. Text without labels needs a `teacher`.")
         if dataset.passages:
             documents[dataset] = _passages(dataset, documents[dataset], dataset.passages)
-        if dataset.renamed:
-            if not any(document.mentions for document in documents[dataset]):
-                raise KgpipeError(f"{dataset.path} has no `mentions`, so `renamed` has no names to change.")
-            documents[dataset] = renamed_copies(documents[dataset], dataset.renamed)
     return documents
 
 

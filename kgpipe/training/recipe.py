@@ -19,15 +19,12 @@ class Dataset:
     repeat: int = 1  # times in each epoch
     teacher: str | None = None  # a model that supplies the labels that are missing
     passages: int | None = None  # how many paragraphs to take from texts without labels
-    renamed: int | None = None  # how many copies with other names take the place of each document
     credit: str = ""  # for the model card
 
     def __post_init__(self) -> None:
-        require_positive(
-            self, "repeat", *(key for key in ("passages", "renamed") if getattr(self, key) is not None)
-        )
-        if self.renamed and not self.teacher:
-            raise ValueError("renamed needs a teacher, to relate the entities under their new names")
+        require_positive(self, "repeat")
+        if self.passages is not None:
+            require_positive(self, "passages")
 
 
 @dataclass(frozen=True)

@@ -73,11 +73,10 @@ def test_the_papers_form_learns_too(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["relation_f1"] > 90
 
 
-@pytest.mark.parametrize("source", ['"raw.jsonl"', '"labels.jsonl", renamed = 1'])
-def test_a_student_learns_its_relations_from_a_teacher_alone(tiny_model, tmp_path, capsys, source):
+def test_a_student_learns_its_relations_from_a_teacher_alone(tiny_model, tmp_path, capsys):
     recipe = write_recipe(tmp_path, epochs=4)
     write_jsonl(tmp_path / "raw.jsonl", [{"text": record["text"]} for record in STORIES])
-    taught = f"data = [{{ path = {source}, teacher = {json.dumps(str(tiny_model))} }}]"
+    taught = f'data = [{{ path = "raw.jsonl", teacher = {json.dumps(str(tiny_model))} }}]'
     recipe.write_text(recipe.read_text().replace('data = [{ path = "labels.jsonl" }]', taught))
     assert train(recipe, tmp_path / "model") == 0
     assert json.loads(capsys.readouterr().out)["relation_f1"] == 100
