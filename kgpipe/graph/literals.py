@@ -11,6 +11,7 @@ from typing import NamedTuple
 XSD = "http://www.w3.org/2001/XMLSchema#"
 STRING, INTEGER, DECIMAL = XSD + "string", XSD + "integer", XSD + "decimal"
 YEAR, YEAR_MONTH, DATE = XSD + "gYear", XSD + "gYearMonth", XSD + "date"
+DATE_TIME = XSD + "dateTime"
 CALENDAR_TYPES = (YEAR, YEAR_MONTH, DATE)  # from coarse to fine
 
 
@@ -42,6 +43,7 @@ _DATE_FORMS = [
     )
 ]
 _DAY_AND_MONTH_IN_ANY_ORDER = re.compile(r"(\d{1,2}) ?([-/.]) ?(\d{1,2}) ?\2 ?([1-9]\d{3})", re.ASCII)
+_XSD_DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?", re.ASCII)
 
 _SMALL_NAMES = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -88,6 +90,20 @@ def parse_time(text: str) -> Literal | None:
                 return Literal(f"{year:04}-{month:02}", YEAR_MONTH)
             return _date(year, month, int(parts["day"]))
     return None
+
+
+def timestamp_literal(date: str) -> Literal:
+    """A document's ISO 8601 date in XSD's narrower spelling, which needs seconds and a zone's minutes."""
+    if re.fullmatch(r"\d{4}(?:-\d\d){0,2}", date, re.ASCII):
+        return Literal(date, CALENDAR_TYPES[date.count("-")])
+    try:
+        moment = datetime.datetime.fromisoformat(date)
+        offset = (moment.utcoffset() or datetime.timedelta()).total_seconds()
+        if offset % 60 or abs(offset) > 14 * 3600:  # XSD has no such zones
+            return Literal(moment.astimezone(datetime.UTC).isoformat(), DATE_TIME)
+    except (ValueError, OverflowError):
+        return Literal(date, STRING)
+    return Literal(date if _XSD_DATE_TIME.fullmatch(date) else moment.isoformat(), DATE_TIME)
 
 
 def parse_number(text: str) -> Literal | None:

@@ -1,7 +1,7 @@
 """N-Triples terms and lines, a column at a time. A null anywhere in a triple leaves its line out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 from urllib.parse import quote
 
@@ -70,6 +70,13 @@ def mended_iri(text: str) -> str | None:
         return text
     mended = _NOT_IN_AN_IRI.sub(lambda match: quote(match[0], safe=""), text)
     return mended if is_iri(mended) else None
+
+
+def expanded(name: str, namespaces: Mapping[str, str]) -> str:
+    """`wd:Q7186` in full. Left short, it would be an IRI of the scheme `wd`, which no query asks for."""
+    prefix, colon, local_name = name.partition(":")
+    is_short = colon and prefix in namespaces and not local_name.startswith("//")
+    return namespaces[prefix] + local_name if is_short else name
 
 
 def _rewrite(texts: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa.Array:

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -10,8 +9,8 @@ import pyarrow.compute as pc
 from rdflib import DCTERMS, OWL, PROV, RDF, RDFS, SDO, SKOS, XSD
 
 from kgpipe.graph import vocabulary
-from kgpipe.graph.literals import STRING
-from kgpipe.graph.ntriples import iris, join, lines, mapped, quoted, strings, typed
+from kgpipe.graph.literals import STRING, timestamp_literal
+from kgpipe.graph.ntriples import expanded, iris, join, lines, mapped, quoted, strings, typed
 from kgpipe.graph.vocabulary import DEFAULT_BASE_IRI, KG, check_base_iri
 from kgpipe.schema import Schema
 
@@ -21,12 +20,6 @@ GRAPH, PROVENANCE = "graph", "provenance"
 
 _A = RDF.type.n3()
 _COMPRESSION_LEVEL = 3  # higher ones take twice the time to save a tenth
-_DATE_FORMS = {
-    XSD.gYear: re.compile(r"\d{4}"),
-    XSD.gYearMonth: re.compile(r"\d{4}-\d\d"),
-    XSD.date: re.compile(r"\d{4}-\d\d-\d\d"),
-    XSD.dateTime: re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?"),
-}
 
 
 def rdf_shards(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, bytes]:
@@ -84,6 +77,8 @@ class _Rows:
         owners, aliases = _explode(entities, self["aliases"])
         yield lines(owners, SKOS.altLabel.n3(), strings(aliases))
         owners, matches = _explode(entities, self["same_as"])
+        namespaces = vocabulary.prefixes(self._base)
+        matches = mapped(matches, lambda match: expanded(match, namespaces))
         matches = mapped(matches, lambda match: f"<{vocabulary.same_as_iri(match, self._base)}>")
         yield lines(owners, OWL.sameAs.n3(), matches)
         yield lines(entities, KG.docCount.n3(), typed(self["doc_count"], XSD.integer))
@@ -144,8 +139,7 @@ class _Rows:
         return mapped(self["predicate"], lambda name: f"<{vocabulary.relation_iri(self._schema, name)}>")
 
     def _objects(self) -> pa.Array:
-        suffixes = mapped(self["object_datatype"], lambda iri: "" if iri == STRING else f"^^<{iri}>")
-        return pc.coalesce(self._iris("object_id"), join(strings(self["object_value"]), suffixes))
+        return pc.coalesce(self._iris("object_id"), _literals(self["object_value"], self["object_datatype"]))
 
 
 def _explode(owners: pa.Array, lists: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -153,7 +147,9 @@ def _explode(owners: pa.Array, lists: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def _dates(dates: pa.Array) -> pa.Array:
-    def suffix(date: str) -> str:
-        return next((f"^^<{iri}>" for iri, form in _DATE_FORMS.items() if form.fullmatch(date)), "")
+    values = mapped(dates, lambda date: timestamp_literal(date).value)
+    return _literals(values, mapped(dates, lambda date: timestamp_literal(date).datatype))
 
-    return join(strings(dates), mapped(dates, suffix))
+
+def _literals(values: pa.Array, datatypes: pa.Array) -> pa.Array:
+    return join(strings(values), mapped(datatypes, lambda iri: "" if iri == STRING else f"^^<{iri}>"))
