@@ -1,7 +1,11 @@
 """The records that flow between stages. Offsets count code points in the document's text, end excluded."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
+
+Status = Literal["stated", "ended", "denied", "uncertain"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+ASSERTED = STATUSES[:2]  # a fact that has ended stays a fact
 
 
 class Span(NamedTuple):
@@ -44,6 +48,16 @@ class Relation:
     object_cluster: int
     confidence: float
     spans: tuple[Span, ...]  # the one to three sentences that state it
+    status: Status = "stated"
+
+
+@dataclass(frozen=True, slots=True)
+class JobTitle:
+    start: int
+    end: int
+    cluster: int  # its bearer's
+    confidence: float
+    ended: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,5 +65,7 @@ class Extraction:
     """What the model finds in one text. It depends on that text alone, so it carries no document id."""
 
     mentions: tuple[Mention, ...] = ()  # in order of their offsets
-    relations: tuple[Relation, ...] = ()
+    relations: tuple[Relation, ...] = ()  # stated or ended
     tokens: int = 0  # what the encoder read, overlaps included
+    withheld: tuple[Relation, ...] = ()  # denied or uncertain
+    job_titles: tuple[JobTitle, ...] = ()

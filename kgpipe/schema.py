@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from kgpipe.errors import KgpipeError
 from kgpipe.settings import known_keys
 
-Kind = Literal["person", "organization", "place", "time", "number", "other"]
+Kind = Literal["person", "organization", "place", "time", "number", "job_title", "other"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class EntityType:
 
     @property
     def is_literal(self) -> bool:
-        return self.kind in ("time", "number")
+        return self.kind in ("time", "number", "job_title")
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ def build_parser() -> Parser:
     once.add_argument(
         "--limit", type=_positive, metavar="N", help="try N records, and estimate the time for all"
     )
-    once.add_argument("--reextract", action="store_true", help="accept a model whose weights have changed")
+    once.add_argument(
+        "--reextract", action="store_true", help="accept a model of yours whose files have changed"
+    )
     once.add_argument("--report", metavar="FILE", help="write the JSON run report here too, even on failure")
     return parser
 

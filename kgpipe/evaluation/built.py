@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kgpipe.errors import KgpipeError
+from kgpipe.evaluation.mapped import MappedDocument
 from kgpipe.graph.reader import Graph
 from kgpipe.records import Extraction, Mention, Relation, Span
+from kgpipe.schema import Schema
 from kgpipe.training.labelled import LabelledDocument
 
 
-def built_extractions(folder: Path, documents: Sequence[LabelledDocument]) -> list[Extraction]:
+def built_extractions(
+    folder: Path, documents: Sequence[LabelledDocument | MappedDocument]
+) -> tuple[Schema, list[Extraction]]:
     """Documents are matched by their text, since offsets mean nothing in any other."""
     graph = Graph(folder)
     ids = {row["text"]: row["doc_id"] for row in graph.table("documents").to_pylist()}
@@ -32,4 +36,6 @@ def built_extractions(folder: Path, documents: Sequence[LabelledDocument]) -> li
             )
         )
     found = [ids[document.text] for document in documents]
-    return [Extraction(tuple(mentions[doc_id]), tuple(relations[doc_id])) for doc_id in found]
+    return Schema.from_manifest(graph.manifest), [
+        Extraction(tuple(mentions[doc_id]), tuple(relations[doc_id])) for doc_id in found
+    ]

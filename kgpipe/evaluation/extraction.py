@@ -7,13 +7,12 @@ from dataclasses import dataclass, field, replace
 from kgpipe.evaluation.confidence import auroc, calibration_error
 from kgpipe.evaluation.coreference import CoreferenceScores, score_coreference
 from kgpipe.evaluation.scores import Score, score_sets
-from kgpipe.records import Extraction, Mention, Relation, Span
+from kgpipe.records import ASSERTED, Extraction, Mention, Relation, Span
 from kgpipe.schema import Schema
 from kgpipe.text.sentences import segment
-from kgpipe.training.labelled import LabelledDocument
+from kgpipe.training.labelled import LabelledDocument, Triple
 
 NamedFact = tuple[str, str, str]
-Triple = tuple[int, str, int]
 
 
 def as_built(extraction: Extraction, schema: Schema, min_confidence: float) -> Extraction:
@@ -39,11 +38,21 @@ def named_facts(mentions: Iterable[Mention], relations: Iterable[Relation]) -> l
     ]
 
 
+def without_job_titles(document: LabelledDocument, schema: Schema) -> LabelledDocument:
+    """An extraction has them neither as mentions nor in relations."""
+    titles = {name for name, entity_type in schema.types.items() if entity_type.kind == "job_title"}
+    mentions = tuple(mention for mention in document.mentions if mention.type not in titles)
+    clusters = {mention.cluster for mention in mentions}
+    relations = document.relations and tuple(r for r in document.relations if r.object_cluster in clusters)
+    return replace(document, mentions=mentions, relations=relations)
+
+
 class GoldIndex:
     def __init__(self, document: LabelledDocument) -> None:
         self.clusters = _clusters(document.mentions)
         self.evidence: defaultdict[Triple, list[Span]] = defaultdict(list)
-        for relation in document.relations or ():
+        self._document = document
+        for relation in (r for r in document.relations or () if r.status in ASSERTED):
             self.evidence[relation.subject_cluster, relation.predicate, relation.object_cluster] += (
                 relation.spans
             )
@@ -53,10 +62,18 @@ class GoldIndex:
 
     def matches(self, subject: Iterable[Span], predicate: str, target: Iterable[Span]) -> set[Triple]:
         """The gold relations whose clusters each share a mention with these."""
+        return self._triples(subject, predicate, target) & self.evidence.keys()
+
+    def rules_on(self, subject: Iterable[Span], predicate: str, target: Iterable[Span]) -> bool:
+        """Whether the labels can tell that this is wrong."""
+        triples = [(None, predicate, None), *self._triples(subject, predicate, target)]
+        return all(self._document.rules_on(*triple) for triple in triples)
+
+    def _triples(self, subject: Iterable[Span], predicate: str, target: Iterable[Span]) -> set[Triple]:
         heads, tails = (
             {c for span in side for c in self._clusters_at.get(span, ())} for side in (subject, target)
         )
-        return {(head, predicate, tail) for head in heads for tail in tails} & self.evidence.keys()
+        return {(head, predicate, tail) for head in heads for tail in tails}
 
 
 @dataclass
@@ -84,13 +101,16 @@ class ExtractionScores:
         }
         sentences = sentence_spans(document.text)
         names = named_facts(extraction.mentions, extraction.relations)
-        given, found, right = set(), set(), 0
+        given, found, right, judged = set(), set(), 0, 0
         for relation, relation_names in zip(extraction.relations, names, strict=True):
             subject, target = clusters[relation.subject_cluster], clusters[relation.object_cluster]
             fact = (subject, relation.predicate, target)
+            matches = gold.matches(*fact)
+            if not matches and not gold.rules_on(*fact):
+                continue
+            judged += 1
             given.add(fact)
             self.right_from_training += fact in wanted and not relation_names.isdisjoint(self.training_facts)
-            matches = gold.matches(*fact)
             found |= matches
             right += bool(matches)
             self.judged.append((relation.confidence, bool(matches)))
@@ -98,7 +118,7 @@ class ExtractionScores:
                 self.evidence += score_sets(support, touched(sentences, relation.spans))
                 self.evidence_baseline += score_sets(support, touched(sentences, [*subject, *target]))
         self.strict += score_sets(wanted, given)
-        self.lenient += Score(right, len(extraction.relations), len(found), len(gold.evidence))
+        self.lenient += Score(right, judged, len(found), len(gold.evidence))
 
     def report(self) -> dict[str, float | None]:
         """F1, precision and recall in percent. None marks what this data cannot measure."""

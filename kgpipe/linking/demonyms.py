@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -97,11 +98,17 @@ def separate_languages(text: str, extraction: Extraction, schema: Schema) -> Ext
 
 def _renumbered(mentions: list[Mention], relations: list[Relation], original: Extraction) -> Extraction:
     number = {old: new for new, old in enumerate(dict.fromkeys(mention.cluster for mention in mentions))}
+
+    def moved(relations: Iterable[Relation]) -> tuple[Relation, ...]:
+        return tuple(
+            replace(r, subject_cluster=number[r.subject_cluster], object_cluster=number[r.object_cluster])
+            for r in relations
+        )
+
     return replace(
         original,
         mentions=tuple(replace(mention, cluster=number[mention.cluster]) for mention in mentions),
-        relations=tuple(
-            replace(r, subject_cluster=number[r.subject_cluster], object_cluster=number[r.object_cluster])
-            for r in relations
-        ),
+        relations=moved(relations),
+        withheld=moved(original.withheld),
+        job_titles=tuple(replace(title, cluster=number[title.cluster]) for title in original.job_titles),
     )

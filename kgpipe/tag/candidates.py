@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgpipe.records import Span
-from kgpipe.tag.config import Calibration, Decoding
-from kgpipe.tag.decoding import cluster_mentions, score_relations, sigmoid
+from kgpipe.records import ASSERTED, STATUSES, Span
+from kgpipe.tag.config import STATUS_FACTORS, Calibration, Decoding
+from kgpipe.tag.decoding import best_margins, cluster_mentions, score_relations, sigmoid
 from kgpipe.tag.layout import WordSpan
 from kgpipe.tag.tokens import Window
 
@@ -26,11 +26,12 @@ class WindowScores(NamedTuple):
     coreference: np.ndarray  # [M, M]
     margins: np.ndarray  # [M, M, relations]
     sentence_attention: np.ndarray  # [M, M, sentences]
+    status_factors: np.ndarray  # [M, M, status outputs]
 
     @classmethod
     def without_pairs(cls, mentions: list[WordSpan]) -> "WindowScores":
         count = len(mentions)
-        return cls(mentions, np.zeros((count, count)), *np.zeros((2, count, count, 0)))
+        return cls(mentions, np.zeros((count, count)), *np.zeros((3, count, count, 0)))
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,13 @@ class Candidates:
     triples: np.ndarray  # [K, 3]: subject cluster, object cluster, relation
     confidence_features: np.ndarray  # [K, features]
     evidence_features: np.ndarray  # [K, sentences, features]
+    statuses: np.ndarray  # [K, statuses], probabilities
+    named: np.ndarray  # [clusters, sentences], true where one is mentioned
+
+    @property
+    def asserted(self) -> np.ndarray:
+        """[K]: more likely stated or ended than denied or uncertain."""
+        return self.statuses[:, : len(ASSERTED)].sum(axis=1) >= 0.5
 
     @property
     def spans(self) -> list[Span]:
@@ -61,24 +69,35 @@ def find_candidates(
     decoding: Decoding,
     clusters: np.ndarray | None = None,
     lowest: float = _LOWEST_SCORE,
+    loadings: np.ndarray | None = None,
 ) -> Candidates:
     """`clusters`, where they are known, are numbered in order of first mention."""
     mentions = scores.mentions
     if clusters is None:
         clusters = cluster_mentions(scores.coreference, scores.margins, decoding)
     if len(mentions) < 2:
-        return Candidates(
-            window, mentions, clusters, np.zeros((0, 3), int), np.zeros((0, 0)), np.zeros((0, 0, 0))
-        )
+        empty = np.zeros((0, 0))
+        return Candidates(window, mentions, clusters, np.zeros((0, 3), int), empty, empty[None], empty, empty)
     triples, score = score_relations(scores.margins, clusters, decoding.aggregation, lowest)
-    subjects, objects, _ = triples.T
+    subjects, objects, relations = triples.T
     membership = (np.arange(clusters.max() + 1)[:, None] == clusters).astype(np.float32)  # [clusters, M]
 
-    certainty = np.log((membership * [mention.probability for mention in mentions]).max(axis=1) + 1e-3)
-    confidence = np.stack([score, np.maximum(score, 0), certainty[subjects], certainty[objects]], axis=-1)
+    def summed(table: np.ndarray) -> np.ndarray:
+        """Over each candidate's mention pairs: from [M, M, n] to [K, n]."""
+        by_subject = membership @ table.reshape(len(mentions), -1)
+        return (membership @ by_subject.reshape(len(membership), len(mentions), -1))[subjects, objects]
 
-    by_subject = membership @ scores.sentence_attention.reshape(len(mentions), -1)
-    attention = (membership @ by_subject.reshape(len(membership), len(mentions), -1))[subjects, objects]
+    logits = np.zeros((len(triples), len(STATUSES)))  # against "stated"
+    if loadings is None:
+        logits[:, 1:] = -np.inf
+    else:
+        related = sigmoid(scores.margins.max(axis=2, keepdims=True))
+        factors = summed(related * scores.status_factors) / (summed(related) + 1e-12)
+        logits[:, 1:] = np.einsum("ksf,kf->ks", factors.reshape(-1, *STATUS_FACTORS), loadings[relations])
+    statuses = np.exp(logits - logits.max(axis=1, keepdims=True))
+    statuses /= statuses.sum(axis=1, keepdims=True)
+
+    attention = summed(scores.sentence_attention)
     attention /= attention.sum(axis=1, keepdims=True) + 1e-12
     named = np.zeros((len(membership), len(window.sentences)), bool)
     named[clusters, window.word_sentences[[mention.start for mention in mentions]]] = True
@@ -99,7 +118,22 @@ def find_candidates(
         ],
         axis=-1,
     )
-    return Candidates(window, mentions, clusters, triples, confidence, evidence)
+
+    certainty = np.log((membership * [mention.probability for mention in mentions]).max(axis=1) + 1e-3)
+    asserted = statuses[:, : len(ASSERTED)].sum(axis=1)
+    confidence = np.stack(
+        [
+            score,
+            np.maximum(score, 0),
+            certainty[subjects],
+            certainty[objects],
+            np.log(np.maximum(asserted, 1 - asserted)),
+            best_margins(scores.margins, clusters)[subjects, objects, relations] - score,
+            apart[:, 0],
+        ],
+        axis=-1,
+    )
+    return Candidates(window, mentions, clusters, triples, confidence, evidence, statuses, named)
 
 
 def logistic(features: np.ndarray, weights: Sequence[float]) -> np.ndarray:
@@ -107,7 +141,15 @@ def logistic(features: np.ndarray, weights: Sequence[float]) -> np.ndarray:
     return sigmoid(weights[0] + features[..., : len(weights) - 1] @ np.array(weights[1:]))
 
 
-def choose_evidence(probabilities: np.ndarray) -> np.ndarray:
-    """For each relation its likeliest sentence, and up to two more that are likely: [K, sentences]."""
-    ranks = np.argsort(np.argsort(-probabilities, axis=1, kind="stable"), axis=1)
-    return (ranks == 0) | ((ranks < MAX_EVIDENCE) & (probabilities >= _EVIDENCE_PROBABILITY))
+def choose_evidence(probabilities: np.ndarray, naming: Sequence[np.ndarray]) -> np.ndarray:
+    """For each relation its likeliest sentence, one that names each end, and others that are likely.
+
+    All arrays are [K, sentences]. `naming` has one for each end, true where it is mentioned.
+    """
+    rows = np.arange(len(probabilities))
+    chosen = np.zeros(probabilities.shape, bool)
+    chosen[rows, probabilities.argmax(axis=1)] = True
+    for named in naming:
+        chosen[rows, np.where(named, probabilities, -1).argmax(axis=1)] |= ~(chosen & named).any(axis=1)
+    ranks = np.argsort(np.argsort(-(probabilities + chosen), axis=1, kind="stable"), axis=1)
+    return chosen | ((ranks < MAX_EVIDENCE) & (probabilities >= _EVIDENCE_PROBABILITY))

@@ -1,11 +1,16 @@
 """The settings in a model folder's `config.json`."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from kgpipe.settings import require_positive
 
 EdgeType = Literal["coreference", "relation", "syntax"]
+
+# A pair has this many factors for each status but "stated", and a relation has a loading for each factor.
+# So all relations learn together what a denial looks like, yet "founder and former chief" can differ.
+STATUS_FACTORS = (3, 8)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,11 @@ class ModelConfig:
     decoding: Decoding = Decoding()
     calibration: Calibration = Calibration()
     language: str = "en"
+    statuses: bool = False  # whether it tells stated relations from ended, denied and uncertain ones
+
+    @property
+    def status_outputs(self) -> int:
+        return math.prod(STATUS_FACTORS) * self.statuses
 
     @property
     def shares_base_weights(self) -> bool:

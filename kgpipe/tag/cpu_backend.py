@@ -29,6 +29,7 @@ class CpuBackend:
             )
             self.marker = marker
         self.tagger, self.tagger_bias = weights["tagger.weight"].T.copy(), weights["tagger.bias"]
+        self.loadings = weights.get("loadings.weight")
         self.heads = OnnxHeads(weights, config, precision)
 
     def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:

@@ -38,6 +38,14 @@ def cluster_mentions(coreference: np.ndarray, margins: np.ndarray, decoding: Dec
         firsts[firsts == right] = left
 
 
+def best_margins(margins: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """The highest margin of any mention pair, for each pair of clusters: [C, C, relations]."""
+    order = np.argsort(clusters, kind="stable")
+    firsts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
+    by_subject = np.maximum.reduceat(margins[order], firsts)
+    return np.maximum.reduceat(by_subject[:, order], firsts, axis=1)
+
+
 def relation_hamming(labels: np.ndarray) -> np.ndarray:
     """The Hamming distance between each two mentions' rows and columns of `labels` [M, M, relations]."""
     used = labels[:, :, labels.any(axis=(0, 1))]

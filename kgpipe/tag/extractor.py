@@ -24,6 +24,10 @@ from kgpipe.tag.weights import load_weights
 class Backend(Protocol):
     windows_together: int  # the most in one call, which bounds the tables that wait
 
+    @property
+    def loadings(self) -> np.ndarray | None:
+        """[relations, status factors], if the model tells statuses."""
+
     def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
         """`known` holds each window's mentions, in place of the tagger's."""
 
@@ -67,6 +71,7 @@ class Predictor:
     ) -> Iterator[Candidates]:
         """`mentions` and `clusters` hold each window's, where they are known."""
         decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, self.floor)
+        loadings = self.backend.loadings
         given: Sequence[np.ndarray | None] = clusters or (None,) * len(windows)
         for start in range(0, len(windows), self.backend.windows_together):
             group = slice(start, start + self.backend.windows_together)
@@ -78,7 +83,7 @@ class Predictor:
                     strict=True,
                 )
                 found = [
-                    find_candidates(window, scores, decoding, known, lowest)
+                    find_candidates(window, scores, decoding, known, lowest, loadings)
                     for window, scores, known in scored
                 ]
             yield from found
@@ -117,7 +122,7 @@ class Extractor:
 
     @property
     def min_confidence(self) -> float:
-        """The threshold with the best F1 on the model's validation data, which a build uses by default."""
+        """The threshold that a build uses by default, chosen on the model's validation data."""
         return self.info.min_confidence
 
     def extract(self, texts: Sequence[str]) -> list[Extraction]:

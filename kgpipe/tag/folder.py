@@ -16,7 +16,7 @@ from kgpipe.tag.weights import weights_fit
 
 FORMAT_VERSION = 1
 # Raise this when the same model would extract something else from the same text.
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 CONFIDENCE_FLOOR = 0.1
 
 CONFIG, WEIGHTS, TOKENIZER, SCHEMA = "config.json", "weights.safetensors", "tokenizer.json", "schema.json"
@@ -32,6 +32,7 @@ class ModelInfo:
     name: str
     path: Path
     fingerprint: str  # changes whenever extractions might
+    earlier_fingerprints: tuple[str, ...]  # of the same folder, as earlier releases ran it
     schema: Schema
     language: str
     min_confidence: float
@@ -82,11 +83,16 @@ def read_model_info(model: str) -> ModelInfo:
     stored["calibration"] = stored.get("calibration", {}) | {"min_confidence": 0}
     kinds = [schema.types[name].kind for name in config.types]
     # Of the file, not the config, so that a setting that a later release adds leaves it as it was.
-    identity = json.dumps([EXTRACTOR_VERSION, checksums, stored, kinds], sort_keys=True)
+    identities = (
+        json.dumps([version, checksums, stored, kinds], sort_keys=True)
+        for version in range(1, EXTRACTOR_VERSION + 1)
+    )
+    *earlier, fingerprint = (hashlib.sha256(identity.encode()).hexdigest()[:16] for identity in identities)
     return ModelInfo(
         name=model,
         path=folder,
-        fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:16],
+        fingerprint=fingerprint,
+        earlier_fingerprints=tuple(earlier),
         schema=schema,
         language=config.language,
         min_confidence=config.calibration.min_confidence,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from kgpipe.tag.batch import MentionBatch, TokenBatch
-from kgpipe.tag.config import Architecture, ModelConfig
+from kgpipe.tag.config import STATUS_FACTORS, Architecture, ModelConfig
 from kgpipe.tag.encoder import Encoded, Encoder
 from kgpipe.tag.layout import PAIR_FEATURES
 
@@ -17,6 +17,7 @@ class Tables(NamedTuple):
     coreference: Tensor  # s_gc, [B, M, M]
     margins: Tensor  # s_gr less its threshold class, [B, M, M, relations]
     sentence_attention: Tensor  # q summed over each sentence, [B, M, M, sentences]
+    status_factors: Tensor  # [B, M, M, status outputs]
 
 
 def localized_context(attention: Tensor) -> Tensor:
@@ -80,8 +81,15 @@ class Tag(nn.Module):
         self.coarse = PairScorer(hidden, form.coarse_width, form.block, PAIR_FEATURES, outputs=2)
         self.graph = nn.ModuleList(GraphLayer(hidden, form) for _ in range(form.graph_layers))
         fine_features = PAIR_FEATURES * (2 if form.cluster_context else 1)
-        # Coreference, the threshold class, then the relations.
-        self.fine = PairScorer(hidden, form.fine_width, form.block, fine_features, 2 + len(config.relations))
+        # Coreference, the threshold class, the relations, then the factors of their status.
+        self.first_factor = 2 + len(config.relations)
+        outputs = self.first_factor + config.status_outputs
+        self.fine = PairScorer(hidden, form.fine_width, form.block, fine_features, outputs)
+        self.loadings: nn.Embedding | None = None
+        if config.statuses:
+            self.loadings = nn.Embedding(len(config.relations), STATUS_FACTORS[1])
+            nn.init.normal_(self.loadings.weight, std=0.3)
+            nn.init.ones_(self.loadings.weight[:, 0])  # the first factor is common to all relations
 
     def tag(self, tokens: TokenBatch) -> tuple[Encoded, Tensor]:
         """The first pass, and its scores for each token's tag."""
@@ -119,8 +127,9 @@ class Tag(nn.Module):
             coarse_coreference,
             coarse_relation,
             coreference=scores[..., 0],
-            margins=scores[..., 2:] - scores[..., 1:2],
+            margins=scores[..., 2 : self.first_factor] - scores[..., 1:2],
             sentence_attention=torch.einsum("bijl,bls->bijs", context, batch.token_sentences).float(),
+            status_factors=scores[..., self.first_factor :],
         )
 
     def _graphs(self, coreference: Tensor, relation: Tensor, batch: MentionBatch) -> list[Tensor]:

@@ -40,7 +40,7 @@ class _HeadsGraph(Graph):
         self.input("diagonal", "M", "M")
 
     def fill_tables(self, doubt: float) -> list[str]:
-        """The pairs in doubt [K], their fine scores [K, 2 + relations], and their attention [K, S]."""
+        """The pairs in doubt [K], their fine scores [K, outputs], and their attention [K, S]."""
         step, form = self.step, self.form
         mentions = step("MatMul", "pooling", step("Gather", "hidden", "anchors"))
         mentions = step("Add", mentions, step("Gather", self.weights["types.weight"], "types"))
@@ -145,11 +145,12 @@ class OnnxHeads:
     ) -> None:
         graph = _HeadsGraph(weights, config, precision)
         self._session = graph.session(graph.fill_tables(doubt))
+        self._first_factor = 2 + len(config.relations)
         self._shrinking = RunOptions()
         self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
 
-    def __call__(self, encoded: Encoded, layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Coreference scores, relation margins and sentence attention, each [M, M, ...]."""
+    def __call__(self, encoded: Encoded, layout: Layout) -> tuple[np.ndarray, ...]:
+        """Coreference scores, relation margins, sentence attention and status factors, each [M, M, ...]."""
         count = len(layout.types)
         inputs = {
             name: getattr(layout, name)
@@ -166,4 +167,5 @@ class OnnxHeads:
             dense[pairs] = values
             return dense.reshape(count, count, *values.shape[1:])
 
-        return table(fine[:, 0], _SETTLED), table(fine[:, 2:] - fine[:, 1:2], _SETTLED), table(attention, 0)
+        margins, factors = fine[:, 2 : self._first_factor] - fine[:, 1:2], fine[:, self._first_factor :]
+        return table(fine[:, 0], _SETTLED), table(margins, _SETTLED), table(attention, 0), table(factors, 0)

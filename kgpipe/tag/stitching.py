@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from kgpipe.records import Extraction, Mention, Relation, Span
+from kgpipe.records import ASSERTED, STATUSES, Extraction, JobTitle, Mention, Relation, Span, Status
 from kgpipe.schema import Kind
 from kgpipe.tag.candidates import Candidates, choose_evidence, logistic
 from kgpipe.tag.config import ModelConfig
@@ -24,7 +24,7 @@ class Stitcher:
         self._clusters = 0
         self._seen: dict[Span, int] = {}  # the previous window's mentions, and their clusters
         self._kept: list[tuple[Span, int, int]] = []  # span, type, cluster
-        self._relations: dict[tuple[int, int, int], tuple[float, tuple[Span, ...]]] = {}
+        self._relations: dict[tuple[int, int, int], tuple[float, tuple[Span, ...], Status]] = {}
         self._owned_from = 0  # the offset from which the next window names the mentions
         self._tokens = 0
 
@@ -60,11 +60,14 @@ class Stitcher:
             names = [[word.form for word in found.window.words[m.start : m.end]] for m in mentions]
             kind = self._kinds[_commonest([mention.type for mention in mentions])]
             shared = [self._seen[spans[index]] for index in indices if spans[index] in self._seen]
-            number = self._names.find(names, kind, _commonest(shared) if shared else None)
+            overlapping = _commonest(shared) if shared else None
+            # One title has many bearers, so its words do not tell which is meant.
+            number = overlapping if kind == "job_title" else self._names.find(names, kind, overlapping)
             if number is None:
                 number, self._clusters = self._clusters, self._clusters + 1
             numbers.append(number)
-            entries.append((number, names, kind))
+            if kind != "job_title":
+                entries.append((number, names, kind))
         # Only now, so that names never overrule what the model decided within one window.
         for entry in entries:
             self._names.add(*entry)
@@ -77,30 +80,56 @@ class Stitcher:
         for cluster in dateline_clusters(found, self._kinds):
             wanted &= found.triples[:, 1] != cluster
         kept = np.flatnonzero(wanted)
-        evidence = choose_evidence(logistic(found.evidence_features[kept], calibration.evidence))
-        for (subject, target, relation), confidence, chosen in zip(
-            found.triples[kept].tolist(), confidences[kept].tolist(), evidence.tolist(), strict=True
+        evidence = choose_evidence(
+            logistic(found.evidence_features[kept], calibration.evidence),
+            [found.named[ends] for ends in found.triples[kept, :2].T],
+        )
+        eligible = found.asserted[:, None] == [status in ASSERTED for status in STATUSES]
+        statuses = (found.statuses * eligible).argmax(axis=1)
+        for (subject, target, relation), confidence, status, chosen in zip(
+            *(column[kept].tolist() for column in (found.triples, confidences, statuses)),
+            evidence.tolist(),
+            strict=True,
         ):
             key = (numbers[subject], relation, numbers[target])
             if key[0] != key[2] and confidence > self._relations.get(key, (0,))[0]:
-                self._relations[key] = (confidence, tuple(compress(found.window.sentences, chosen)))
+                sentences = tuple(compress(found.window.sentences, chosen))
+                self._relations[key] = (confidence, sentences, STATUSES[status])
 
     def extraction(self) -> Extraction:
         types = defaultdict(list)
-        for _, mention_type, cluster in self._kept:
-            types[cluster].append(mention_type)
+        titles: dict[int, Span] = {}
+        for span, mention_type, cluster in self._kept:
+            if self._kinds[mention_type] == "job_title":
+                titles.setdefault(cluster, span)
+            else:
+                types[cluster].append(mention_type)
         numbers = {cluster: number for number, cluster in enumerate(types)}
         names = {cluster: self._config.types[_commonest(votes)] for cluster, votes in types.items()}
         mentions = tuple(
             Mention(start, end, self._text[start:end], names[cluster], numbers[cluster])
-            for (start, end), _, cluster in self._kept
+            for (start, end), mention_type, cluster in self._kept
+            if self._kinds[mention_type] != "job_title"
         )
-        relations = tuple(
+        relations = [
             Relation(numbers[subject], self._config.relations[relation], numbers[target], *support)
             for (subject, relation, target), support in sorted(self._relations.items())
             if subject in numbers and target in numbers
+        ]
+        job_titles = {
+            (titles[target], numbers[subject]): (confidence, status == "ended")
+            for (subject, _, target), (confidence, _, status) in sorted(
+                self._relations.items(), key=lambda item: item[1]
+            )
+            if subject in numbers and target in titles and target not in numbers and status in ASSERTED
+        }
+        return Extraction(
+            mentions,
+            tuple(relation for relation in relations if relation.status in ASSERTED),
+            self._tokens,
+            tuple(relation for relation in relations if relation.status not in ASSERTED),
+            tuple(JobTitle(*span, bearer, *rest) for (span, bearer), rest in sorted(job_titles.items())),
         )
-        return Extraction(mentions, relations, self._tokens)
 
 
 def _commonest(values: list[int]) -> int:

@@ -15,6 +15,7 @@ from kgpipe.text.words import Word
 
 WORD_SHAPES = 9  # 0 stands for a token that starts no word
 _MAX_TOKENS_IN_WORD = 32
+_FEWEST_IN_CAPITALS = 4  # words; a shorter line in capitals may be acronyms
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,14 @@ def word_shape(form: str) -> int:
     return 7 if form.isupper() else 8
 
 
+def _forms(sentence: list[Word]) -> list[str]:
+    """A sentence in capitals is read in lower case: neither tells names, and encoders know that better."""
+    forms = [word.form for word in sentence]
+    if "".join(forms).isupper() and sum(map(str.isalpha, forms)) >= _FEWEST_IN_CAPITALS:
+        return [form.lower() for form in forms]
+    return forms
+
+
 class WindowTokenizer:
     def __init__(self, tokenizer: Tokenizer) -> None:
         tokenizer.no_padding()
@@ -59,19 +68,22 @@ class WindowTokenizer:
 
     def windows(self, text: str) -> list[Window]:
         words: list[Word] = []
+        forms: list[str] = []
         sentence_starts, paragraph_starts = [], []
         for paragraph in segment(text):
             if words and (words[-1].form[-1].isalnum() or words[-1].form == ")"):
                 # A stop of no width keeps a heading or a list item from running into the next line.
                 words.append(Word(".", words[-1].end, words[-1].end))
+                forms.append(".")
             paragraph_starts.append(len(words))
             for sentence in paragraph:
                 sentence_starts.append(len(words))
                 words.extend(sentence)
+                forms.extend(_forms(sentence))
         previous_ends = [-1] + [word.end for word in words]
         encoded = [
-            self._encode_word(word.form, word.start != end)
-            for word, end in zip(words, previous_ends, strict=False)
+            self._encode_word(form, word.start != end)
+            for form, word, end in zip(forms, words, previous_ends, strict=False)
         ]
         token_offsets = [0, *accumulate(len(ids) for ids, _ in encoded)]
         sentence_of_word = np.searchsorted(sentence_starts, np.arange(len(words)), side="right")

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from kgpipe.tag.batch import MentionBatch, TokenBatch
@@ -38,6 +39,11 @@ class TorchBackend:
         # A worker's threads share one model. Taking turns keeps one batch in GPU memory, while others decode.
         self._turn = threading.Lock()
 
+    @property
+    def loadings(self) -> np.ndarray | None:
+        layer = self.model.loadings
+        return None if layer is None else layer.weight.detach().cpu().numpy()
+
     def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
         waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index].token_ids))
         scores: dict[int, WindowScores] = {}
@@ -68,15 +74,15 @@ class TorchBackend:
             marked = None if self.marker is None else TokenBatch.of(layouts, self.device)
             batch = MentionBatch.of(layouts, self.device)
             tables = self.model.relate(encoded, marked, batch)
-            # The real pairs of all three tables go to the host in one transfer.
-            joined = torch.cat(
-                [tables.coreference[..., None], tables.margins, tables.sentence_attention], dim=-1
-            )
+            # The real pairs of all tables go to the host in one transfer.
+            parts = [tables.coreference[..., None], tables.margins, tables.status_factors]
+            joined = torch.cat([*parts, tables.sentence_attention], dim=-1)
             cells = joined[batch.mask[:, :, None] & batch.mask[:, None, :]].cpu().numpy()
-        scores, first_sentence = [], 1 + tables.margins.shape[-1]
+        scores, bounds = [], np.cumsum([part.shape[-1] for part in parts])
         for window, mentions in zip(windows, found, strict=True):
             count = len(mentions)
             table, cells = cells[: count**2].reshape(count, count, cells.shape[1]), cells[count**2 :]
-            attention = table[..., first_sentence : first_sentence + len(window.sentences)]
-            scores.append(WindowScores(mentions, table[..., 0], table[..., 1:first_sentence], attention))
+            coreference, margins, factors, attention = np.split(table, bounds, axis=-1)
+            attention = attention[..., : len(window.sentences)]
+            scores.append(WindowScores(mentions, coreference[..., 0], margins, attention, factors))
         return scores

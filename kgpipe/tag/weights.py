@@ -39,10 +39,11 @@ def weights_fit(path: Path, config: ModelConfig) -> bool:
     form, hidden = config.architecture, config.encoder_config.get("hidden_size", 0)
     with safe_open(path, "numpy") as file:
         shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
+    outputs = 2 + len(config.relations) + config.status_outputs
     expected = {
         "types.weight": [len(config.types), hidden],
         "coarse.bilinear.weight": [2, form.coarse_width * form.block],
-        "fine.bilinear.weight": [2 + len(config.relations), form.fine_width * form.block],
+        "fine.bilinear.weight": [outputs, form.fine_width * form.block],
         "fine.features.weight": [2 * form.fine_width, PAIR_FEATURES * (1 + form.cluster_context)],
         **{
             f"graph.{n}.edges.weight": [hidden, len(form.edge_types) * hidden]

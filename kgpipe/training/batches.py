@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from kgpipe.tag.batch import MentionBatch, TokenBatch, pad
 from kgpipe.tag.layout import lay_out
@@ -21,7 +22,9 @@ class PairLabels(NamedTuple):
     triples: Tensor  # [B, K, 3], where padding has no confidence
     confidences: Tensor  # [B, K]
     evidence: Tensor  # [B, K, S]
-    labelled: Tensor  # [B]
+    statuses: Tensor  # [B, K, statuses]
+    undecided: Tensor  # [B, n, 3], where padding relates a cluster to itself
+    labelled: Tensor  # [B, relations]
     complete: Tensor  # [B]
 
     def tables(self, relation_count: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -42,10 +45,23 @@ class PairLabels(NamedTuple):
         by_mention = (rows[..., None], heads, tails)
         return (heads == tails).float(), relations[by_mention], evidence[by_mention]
 
+    def pairs_of(self, triples: Tensor) -> Tensor:
+        """True for each triple's mention pairs: from [B, K, 3] to [B, K, M, M]."""
+        heads, tails = (self.clusters[:, None, :] == triples[..., end, None] for end in (0, 1))
+        distinct = triples[..., 0] != triples[..., 1]
+        return heads[..., None] & tails[..., None, :] & distinct[..., None, None]
+
+    def decided(self) -> Tensor:
+        """[B, M, M, relations]: true where a relation that is not listed is false."""
+        predicates = one_hot(self.undecided[..., 2], self.labelled.shape[1]).float()
+        undecided = torch.einsum("bkij,bkr->bijr", self.pairs_of(self.undecided).float(), predicates)
+        return self.labelled[:, None, None, :] & (undecided == 0)
+
 
 class TrainingBatch(NamedTuple):
     tokens: TokenBatch
     tags: Tensor
+    labelled_types: Tensor  # [B, types]
     marked: TokenBatch | None = None  # for the two-pass form
     mentions: MentionBatch | None = None  # this and the labels are None where no window has a mention
     labels: PairLabels | None = None
@@ -54,19 +70,20 @@ class TrainingBatch(NamedTuple):
     def of(cls, examples: Sequence[Example], marker: int | None) -> "TrainingBatch":
         tokens = TokenBatch.of([example.window for example in examples], _CPU)
         tags = pad([example.tags for example in examples], _CPU, NO_TAG)
+        types = pad([example.labelled_types for example in examples], _CPU)
         if not any(example.mentions for example in examples):
-            return cls(tokens, tags)
+            return cls(tokens, tags, types)
         layouts = [lay_out(example.window, example.mentions, marker) for example in examples]
         labels = PairLabels._make(
             [
                 pad([example.clusters for example in examples], _CPU, -1),
                 *(pad(arrays, _CPU) for arrays in zip(*(example.facts for example in examples), strict=True)),
-                torch.from_numpy(np.array([example.labelled for example in examples])),
+                pad([example.labelled for example in examples], _CPU),
                 torch.from_numpy(np.array([example.complete for example in examples])),
             ]
         )
         marked = None if marker is None else TokenBatch.of(layouts, _CPU)
-        return cls(tokens, tags, marked, MentionBatch.of(layouts, _CPU), labels)
+        return cls(tokens, tags, types, marked, MentionBatch.of(layouts, _CPU), labels)
 
     def to(self, device: torch.device) -> "TrainingBatch":
         def moved(part: Any) -> Any:

@@ -32,7 +32,9 @@ def fit_logistic(features: Sequence[np.ndarray], outcomes: Sequence[bool]) -> tu
     return tuple(weights.round(4).tolist())
 
 
-def calibrate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Calibration:
+def calibrate(
+    predictor: Predictor, documents: Sequence[LabelledDocument], precision_weight: float = 1
+) -> Calibration:
     documents = [document for document in documents if document.relations is not None]
     windows = [predictor.tokenizer.windows(document.text) for document in documents]
 
@@ -53,12 +55,16 @@ def calibrate(predictor: Predictor, documents: Sequence[LabelledDocument]) -> Ca
         for document, parts, found in zip(documents, windows, candidates, strict=True)
     ]
 
-    def f1(threshold: float) -> float:
+    def f_score(threshold: float) -> float:
         kept = (as_built(extraction, predictor.schema, threshold) for extraction in extractions)
-        return score_extractions(documents, kept)["relation_f1"] or 0
+        scores = score_extractions(documents, kept)
+        precision, recall = scores["relation_precision"] or 0, scores["relation_recall"] or 0
+        return precision * recall / (precision + precision_weight * recall + 1e-9)
 
     # Each threshold is judged with its neighbours, since a small validation set makes the curve rough.
-    smooth = np.convolve(np.pad([f1(threshold) for threshold in _THRESHOLDS], 1, "edge"), [1, 2, 1], "valid")
+    smooth = np.convolve(
+        np.pad([f_score(threshold) for threshold in _THRESHOLDS], 1, "edge"), [1, 2, 1], "valid"
+    )
     return replace(fitted, min_confidence=_THRESHOLDS[smooth.argmax()]) if smooth.any() else fitted
 
 
@@ -79,11 +85,16 @@ def _fit_regressions(
             ):
                 spans[cluster].append(span)
                 types.setdefault(cluster, config.types[mention.type])
-            for row, (subject, target, relation) in enumerate(found.triples.tolist()):
+            for row in np.flatnonzero(found.asserted):
+                subject, target, relation = found.triples[row].tolist()
                 predicate = config.relations[relation]
                 if not predictor.schema.allows(types[subject], predicate, types[target]):
                     continue
-                matches = gold.matches(spans[subject], predicate, spans[target])
+                if predictor.schema.types[types[target]].kind == "job_title":
+                    continue
+                fact = spans[subject], predicate, spans[target]
+                if not (matches := gold.matches(*fact)) and not gold.rules_on(*fact):
+                    continue
                 fact_features.append(found.confidence_features[row])
                 facts_right.append(bool(matches))
                 labelled: list[Span] = [span for match in matches for span in gold.evidence[match]]

@@ -42,7 +42,7 @@ def model_card(
             for number, stage in enumerate(recipe.stages, start=1)
             for dataset in stage.data
         ),
-        data_row("validation", recipe.validation),
+        *(data_row("validation", dataset) for dataset in recipe.validation),
         "",
         "## Validation scores",
         "",

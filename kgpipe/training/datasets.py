@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from kgpipe.errors import KgpipeError
 from kgpipe.schema import EntityType, RelationType, Schema
-from kgpipe.training.labelled import LabelledDocument
+from kgpipe.training.labelled import LabelledDocument, leave_out
 from kgpipe.training.passages import choose_passages
 from kgpipe.training.readers import read_labelled
 from kgpipe.training.recipe import Dataset, Recipe
@@ -20,7 +20,7 @@ Documents = dict[Dataset, list[LabelledDocument]]
 def read_datasets(recipe: Recipe, folder: Path) -> Documents:
     read = cache(read_labelled)
     documents = {}
-    for dataset in (*recipe.training_data, recipe.validation):
+    for dataset in (*recipe.training_data, *recipe.validation):
         whole = read(folder / dataset.path)
         documents[dataset] = whole[dataset.start : dataset.stop]
         if not documents[dataset]:
@@ -56,15 +56,32 @@ def choose_schema(recipe: Recipe, recipe_folder: Path, documents: Documents) -> 
 
 def check_labels(documents: Documents, schema: Schema) -> None:
     for dataset, part in documents.items():
+        named = {*(dataset.labelled_in or ())} | {*dataset.not_labelled_in} - schema.types.keys()
+        if unknown := named - schema.relations.keys():
+            raise KgpipeError(
+                f"The recipe says of {dataset.path} whether it is labelled in {', '.join(sorted(unknown))}, "
+                "which cannot be found in the schema."
+            )
         for document in part:
             unknown = {f"the type {m.type!r}" for m in document.mentions if m.type not in schema.types}
             predicates = {relation.predicate for relation in document.relations or ()}
+            predicates |= {*(document.labelled_in or ()), *(name for _, name, _ in document.undecided)}
             unknown |= {f"the relation {name!r}" for name in predicates - schema.relations.keys()}
             if unknown:
                 raise KgpipeError(
                     f"{dataset.path}, document {document.doc_id!r}: {' and '.join(sorted(unknown))} "
                     f"cannot be found in the schema. Add to the schema, or mend the label."
                 )
+
+
+def limit_labels(documents: Documents, schema: Schema) -> Documents:
+    """Notes on each document what its data set was labelled in."""
+    limited = {}
+    for dataset, part in documents.items():
+        others = () if dataset.labelled_in is None else schema.relations.keys() - dataset.labelled_in
+        names = {*dataset.not_labelled_in, *others}
+        limited[dataset] = [leave_out(document, schema, names) for document in part]
+    return limited
 
 
 def infer_schema(documents: Iterable[LabelledDocument], namespace: str) -> Schema:

@@ -1,17 +1,17 @@
 """A labelled document as the model sees it: windows, with a label for each word and each pair."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from kgpipe.records import Relation
+from kgpipe.records import ASSERTED, STATUSES
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.layout import WordSpan
 from kgpipe.tag.tokens import Window, WindowTokenizer
-from kgpipe.training.labelled import LabelledDocument
+from kgpipe.training.labelled import LabelledDocument, Triple
 
 NO_TAG = -100  # cross-entropy passes over it
 
@@ -20,6 +20,8 @@ class Facts(NamedTuple):
     triples: np.ndarray  # [facts, 3]: subject cluster, object cluster, relation
     confidences: np.ndarray  # [facts], below 1 for a teacher's
     evidence: np.ndarray  # [facts, sentences]
+    statuses: np.ndarray  # [facts, statuses], true for each that the labels allow
+    undecided: np.ndarray  # [n, 3], as `triples`
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Example:
     mentions: list[WordSpan]
     clusters: np.ndarray  # [mentions], numbered in order of first mention
     facts: Facts
-    labelled: bool  # whether its relations were labelled at all
+    labelled: np.ndarray  # [relations], true for those that were looked for
+    labelled_types: np.ndarray  # [types]
     complete: bool  # whether a relation that is not listed is false
 
     @property
@@ -46,6 +49,9 @@ class Example:
 def make_examples(
     document: LabelledDocument, complete: bool, tokenizer: WindowTokenizer, config: ModelConfig
 ) -> Iterator[Example]:
+    labelled = np.array([document.rules_on(None, name, None) for name in config.relations])
+    labelled &= document.relations is not None
+    labelled_types = np.array([name not in document.unlabelled_types for name in config.types])
     for window in tokenizer.windows(document.text):
         starts, ends = [word.start for word in window.words], [word.end for word in window.words]
         mentions: list[WordSpan] = []
@@ -57,23 +63,30 @@ def make_examples(
             if first < last and (not mentions or mentions[-1].end <= first):
                 mentions.append(WordSpan(first, last, config.types.index(mention.type)))
                 clusters.append(numbers.setdefault(mention.cluster, len(numbers)))
-        facts = _facts(document.relations or (), numbers, window, config)
-        labelled = document.relations is not None
-        yield Example(window, mentions, np.array(clusters, np.int64), facts, labelled, complete)
+        facts = _facts(document, numbers, window, config)
+        yield Example(
+            window, mentions, np.array(clusters, np.int64), facts, labelled, labelled_types, complete
+        )
 
 
 def _facts(
-    relations: Sequence[Relation], clusters: Mapping[int, int], window: Window, config: ModelConfig
+    document: LabelledDocument, clusters: Mapping[int, int], window: Window, config: ModelConfig
 ) -> Facts:
-    inside = [r for r in relations if r.subject_cluster in clusters and r.object_cluster in clusters]
-    triples = [
-        (clusters[r.subject_cluster], clusters[r.object_cluster], config.relations.index(r.predicate))
-        for r in inside
-    ]
+    def numbered(triples: list[Triple]) -> np.ndarray:
+        rows = [(clusters[s], clusters[o], config.relations.index(p)) for s, p, o in triples]
+        return np.array(rows, np.int64).reshape(-1, 3)
+
+    inside = [r for r in document.relations or () if {r.subject_cluster, r.object_cluster} <= clusters.keys()]
+    triples = [(r.subject_cluster, r.predicate, r.object_cluster) for r in inside]
+    undecided = [(s, p, o) for s, p, o in sorted(document.undecided) if s in clusters and o in clusters]
+    allowed = [(r.status,) if document.has_statuses else ASSERTED for r in inside]
+    statuses = np.array([[status in own for status in STATUSES] for own in allowed], bool)
     starts, ends = zip(*window.sentences, strict=True)
     evidence = np.zeros((len(inside), len(starts)), bool)
     for row, relation in enumerate(inside):
         for span in relation.spans:
             evidence[row, bisect_right(ends, span.start) : bisect_left(starts, span.end)] = True
     confidences = np.array([relation.confidence for relation in inside], np.float32)
-    return Facts(np.array(triples, np.int64).reshape(-1, 3), confidences, evidence)
+    return Facts(
+        numbered(triples), confidences, evidence, statuses.reshape(-1, len(STATUSES)), numbered(undecided)
+    )

@@ -41,6 +41,12 @@ def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo, share: f
 
 def _row_names(config: ModelConfig) -> dict[str, Sequence[object]]:
     """For the layers that have a row for each label. Numbers stand for rows that every model has."""
-    outputs = [0, 1, *config.relations]
+    outputs = [0, 1, *config.relations, *range(-config.status_outputs, 0)]
     tags = [0, *((name, place) for name in config.types for place in "BI")]
-    return {"tagger": tags, "types": config.types, "fine.bilinear": outputs, "fine.linear": outputs}
+    return {
+        "tagger": tags,
+        "types": config.types,
+        "fine.bilinear": outputs,
+        "fine.linear": outputs,
+        "loadings": config.relations,
+    }

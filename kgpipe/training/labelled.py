@@ -1,9 +1,12 @@
 """A labelled document, whatever format it came in."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
-from kgpipe.records import Mention, Relation
+from kgpipe.records import STATUSES, Mention, Relation
+from kgpipe.schema import Schema
+
+Triple = tuple[int, str, int]  # subject cluster, predicate, object cluster
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,23 @@ class LabelledDocument:
     text: str
     mentions: tuple[Mention, ...]  # by their start, the longer first
     relations: tuple[Relation, ...] | None  # None where relations were not labelled at all
+    labelled_in: frozenset[str] | None = None  # the relations that were looked for; None is all of them
+    undecided: frozenset[Triple] = frozenset()  # neither true nor false
+    has_statuses: bool = False  # without them, a relation that is "stated" may have ended
+    unlabelled_types: frozenset[str] = frozenset()
+
+    def rules_on(self, subject: int | None, predicate: str, target: int | None) -> bool:
+        """Whether this relation is false unless it is listed."""
+        looked_for = self.labelled_in is None or predicate in self.labelled_in
+        return looked_for and (subject, predicate, target) not in self.undecided
+
+
+def leave_out(document: LabelledDocument, schema: Schema, names: Collection[str]) -> LabelledDocument:
+    """Notes that these relations and types were not looked for."""
+    labelled_in = document.labelled_in
+    if not schema.relations.keys().isdisjoint(names):
+        labelled_in = frozenset(schema.relations if labelled_in is None else labelled_in).difference(names)
+    return replace(document, labelled_in=labelled_in, unlabelled_types=frozenset(schema.types.keys() & names))
 
 
 def label_document(
@@ -31,6 +51,8 @@ def label_document(
     listed = None if relations is None else tuple(relations)
     for relation in listed or ():
         _check_name("a predicate", relation.predicate)
+        if relation.status not in STATUSES:
+            raise ValueError(f"the status {relation.status!r} is not one of {', '.join(STATUSES)}")
         for cluster in (relation.subject_cluster, relation.object_cluster):
             if cluster not in clusters:
                 raise ValueError(

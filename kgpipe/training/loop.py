@@ -30,6 +30,7 @@ from kgpipe.training.recipe import Stage
 _SORTED_FROM = 8  # windows in a batch; a smaller one has little padding to save
 _SORTED_TOGETHER = 20  # batches
 _MOST_LOADERS = 4
+_TOKENS_IN_PART = 400  # on a CPU, short windows are padded and run together up to this
 
 
 def use_threads(threads: int) -> None:
@@ -48,14 +49,13 @@ class Outcome(NamedTuple):
     gradients: Sequence[Tensor | None]
 
 
-def plan_steps(stage: Stage, examples: Sequence[Example], seed: Sequence[int]) -> Iterator[Step]:
+def plan_steps(stage: Stage, epochs: Sequence[Sequence[Example]], seed: Sequence[int]) -> Iterator[Step]:
+    """`epochs` has the examples of each epoch that the stage begins."""
     random = np.random.default_rng(seed)
-    order = np.concatenate([random.permutation(len(examples)) for _ in range(math.ceil(stage.epochs))])
-    steps = math.ceil(stage.epochs * len(examples) / stage.batch_size)
+    shuffled = [examples[index] for examples in epochs for index in random.permutation(len(examples))]
+    steps = math.ceil(stage.epochs / len(epochs) * len(shuffled) / stage.batch_size)
     rising = max(1, round(stage.warmup * steps))
-    batches = _cut_batches(
-        [examples[index] for index in order[: steps * stage.batch_size]], stage.batch_size, random
-    )
+    batches = _cut_batches(shuffled[: steps * stage.batch_size], stage.batch_size, random)
     for step, batch in enumerate(batches):
         scale = min((step + 1) / rising, (steps - step) / max(1, steps - rising), 1)
         yield Step(batch, stage.encoder_rate * scale, stage.head_rate * scale)
@@ -74,7 +74,12 @@ def _cut_batches(examples: list[Example], size: int, random: np.random.Generator
 
 def _lay_out_step(step: Step, marker: int | None, padded: bool) -> list[TrainingBatch]:
     # The longest go first, so that the threads of a CPU finish together.
-    parts = [step.examples] if padded else [[example] for example in reversed(step.examples)]
+    parts, waiting = ([step.examples], []) if padded else ([], step.examples[::-1])
+    while waiting:
+        count = max(1, _TOKENS_IN_PART // len(waiting[0].window.token_ids))
+        count = count if len(step.examples) >= _SORTED_FROM else 1
+        parts.append(waiting[:count])
+        del waiting[:count]
     return [TrainingBatch.of(part, marker) for part in parts]
 
 

@@ -1,9 +1,10 @@
 """kgpipe's own format for labels: a JSON object for each document, with character offsets."""
 
+from dataclasses import replace
 from typing import Any
 
 from kgpipe.records import Mention, Relation, Span
-from kgpipe.training.labelled import LabelledDocument, label_document
+from kgpipe.training.labelled import LabelledDocument, Triple, label_document
 
 
 def parse_offsets(record: dict[str, Any], doc_id: str) -> LabelledDocument:
@@ -24,19 +25,29 @@ def parse_offsets(record: dict[str, Any], doc_id: str) -> LabelledDocument:
             raise ValueError(f"a relation names the entity {entity!r}, which no mention has")
         return clusters[str(entity)]
 
+    def triple(relation: dict[str, Any]) -> Triple:
+        return cluster_of(relation["subject"]), relation["predicate"], cluster_of(relation["object"])
+
     relations = None
     if record.get("relations") is not None:
         relations = [
             Relation(
-                cluster_of(relation["subject"]),
-                relation["predicate"],
-                cluster_of(relation["object"]),
+                *triple(relation),
                 1.0,
                 tuple(map(_span, relation.get("evidence") or ())),
+                relation.get("status") or "stated",
             )
             for relation in record["relations"]
         ]
-    return label_document(doc_id, text, mentions, relations)
+    annotated = record.get("annotated")
+    if annotated is not None and not isinstance(annotated, list):
+        raise ValueError(f"`annotated` is {annotated!r:.40}, not a list of relations")
+    return replace(
+        label_document(doc_id, text, mentions, relations),
+        labelled_in=None if annotated is None else frozenset(annotated),
+        undecided=frozenset(map(triple, record.get("undecided") or ())),
+        has_statuses=any(relation.get("status") for relation in record.get("relations") or ()),
+    )
 
 
 def _span(item: dict[str, Any]) -> Span:

@@ -18,12 +18,20 @@ from kgpipe.training.pubtator import PASSAGE, parse_pubtator, split_pubtator
 _SHOWN_PROBLEMS = 10
 
 Entry = tuple[str, Callable[[], LabelledDocument]]  # a document's place, and how to parse it
+Parser = Callable[[dict[str, Any], str], Any]
 
 
-def read_labelled(path: Path) -> list[LabelledDocument]:
-    """All bad labels of the file are reported together, each with its document and cause."""
+def parse_record(record: dict[str, Any], doc_id: str) -> LabelledDocument:
+    return (parse_docred if "sents" in record or "vertexSet" in record else parse_offsets)(record, doc_id)
+
+
+def read_labelled(path: Path, parser: Parser = parse_record) -> list[Any]:
+    """All bad labels of the file are reported together, each with its document and cause.
+
+    The documents are `LabelledDocument`s, unless `parser` makes something else of a JSON record.
+    """
     documents, problems = [], []
-    for place, parse in _entries(_read_text(path), path):
+    for place, parse in _entries(_read_text(path), path, parser):
         try:
             documents.append(parse())
         except KeyError as error:
@@ -51,7 +59,7 @@ def _read_text(path: Path) -> str:
         raise KgpipeError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _entries(text: str, path: Path) -> Iterator[Entry]:
+def _entries(text: str, path: Path, parser: Parser) -> Iterator[Entry]:
     lines = re.split(r"\r\n|[\r\n]", text)
     first = next(filter(str.strip, lines), "{").strip()
     if first[0] not in "[{":
@@ -67,25 +75,24 @@ def _entries(text: str, path: Path) -> Iterator[Entry]:
             raise KgpipeError(f"{path} is not valid JSON: {error}.") from error
         for number, line in enumerate(lines, start=1):
             if line.strip():
-                yield _line_entry(line, number)
+                yield _line_entry(line, number, parser)
     else:
         for number, record in enumerate(whole if isinstance(whole, list) else [whole], start=1):
-            yield _record_entry(record, number, "record")
+            yield _record_entry(record, number, "record", parser)
 
 
-def _line_entry(line: str, number: int) -> Entry:
+def _line_entry(line: str, number: int, parser: Parser) -> Entry:
     try:
-        return _record_entry(json.loads(line), number, "line")
+        return _record_entry(json.loads(line), number, "line", parser)
     except json.JSONDecodeError as error:
         return f"line {number}", partial(_refuse, f"not JSON ({error.msg} at column {error.colno})")
 
 
-def _record_entry(record: Any, number: int, unit: str) -> Entry:
+def _record_entry(record: Any, number: int, unit: str, parser: Parser) -> Entry:
     if not isinstance(record, dict):
         return f"{unit} {number}", partial(_refuse, "not a JSON object")
     doc_id = str(record.get("id", record.get("title", number)))
-    parse = parse_docred if "sents" in record or "vertexSet" in record else parse_offsets
-    return f"{unit} {number}, document {doc_id!r}", partial(parse, record, doc_id)
+    return f"{unit} {number}, document {doc_id!r}", partial(parser, record, doc_id)
 
 
 def _refuse(cause: str) -> LabelledDocument:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kgpipe.records import Relation
+from kgpipe.records import ASSERTED, Relation
 from kgpipe.training.labelled import LabelledDocument
 
 MIN_SUPPORT = 10
@@ -17,7 +17,7 @@ Rules = dict[Path, list[str]]  # a path of one or two steps implies these predic
 
 def _paths(relations: Iterable[Relation]) -> Iterator[tuple[int, Path, int]]:
     steps: defaultdict[int, list[tuple[Step, int]]] = defaultdict(list)
-    for relation in relations:
+    for relation in (relation for relation in relations if relation.status in ASSERTED):
         steps[relation.subject_cluster].append(((relation.predicate, False), relation.object_cluster))
         steps[relation.object_cluster].append(((relation.predicate, True), relation.subject_cluster))
     for start, leaving in steps.items():
@@ -28,17 +28,22 @@ def _paths(relations: Iterable[Relation]) -> Iterator[tuple[int, Path, int]]:
 
 def mine_rules(complete: Sequence[LabelledDocument]) -> Rules:
     seen: Counter[Path] = Counter()
+    unknown: Counter[tuple[Path, str]] = Counter()
+    predicates = {relation.predicate for document in complete for relation in document.relations or ()}
     held: Counter[tuple[Path, str]] = Counter()
     for document in complete:
         between = defaultdict(set)
         for relation in document.relations or ():
             between[relation.subject_cluster, relation.object_cluster].add(relation.predicate)
+        unlabelled = {name for name in predicates if not document.rules_on(None, name, None)}
         for start, path, end in set(_paths(document.relations or ())):
             seen[path] += 1
-            held.update((path, predicate) for predicate in between.get((start, end), ()))
+            held.update((path, predicate) for predicate in between[start, end] - unlabelled)
+            unknown.update((path, predicate) for predicate in unlabelled)
     rules: Rules = {}
     for (path, predicate), count in sorted(held.items()):
-        if count >= MIN_SUPPORT and count >= MIN_PRECISION * seen[path] and path != ((predicate, False),):
+        cases = seen[path] - unknown[path, predicate]
+        if count >= MIN_SUPPORT and count >= MIN_PRECISION * cases and path != ((predicate, False),):
             rules.setdefault(path, []).append(predicate)
     return rules
 

@@ -13,14 +13,14 @@ import torch
 from filelock import FileLock, Timeout
 
 from kgpipe.errors import KgpipeError
-from kgpipe.evaluation.extraction import as_built, score_extractions
+from kgpipe.evaluation.extraction import as_built, score_extractions, without_job_titles
 from kgpipe.settings import changed_settings
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import CARD, read_model_info, write_config
 from kgpipe.tag.torch_backend import TorchBackend
 from kgpipe.training.calibration import calibrate
 from kgpipe.training.card import model_card
-from kgpipe.training.datasets import Documents, check_labels, choose_schema, read_datasets
+from kgpipe.training.datasets import Documents, check_labels, choose_schema, limit_labels, read_datasets
 from kgpipe.training.export import export_model
 from kgpipe.training.inheritance import inherit_weights
 from kgpipe.training.labelled import LabelledDocument
@@ -45,6 +45,7 @@ _NOT_SHAPING = (
     "validation",
     "validate_every",
     "decoding",
+    "precision_weight",
     "language",
     "credit",
 )
@@ -54,10 +55,15 @@ class TrainingRun:
     def __init__(self, recipe_path: Path, data: Path, output: Path, report: Callable[[str], None]) -> None:
         self.recipe = read_recipe(recipe_path)
         self.recipe_text = recipe_path.read_text("utf-8-sig")
-        self.documents = read_datasets(self.recipe, data)
-        self.validation = self.documents[self.recipe.validation]
-        self.schema = choose_schema(self.recipe, recipe_path.parent, self.documents)
-        check_labels(self.documents, self.schema)
+        documents = read_datasets(self.recipe, data)
+        self.schema = choose_schema(self.recipe, recipe_path.parent, documents)
+        check_labels(documents, self.schema)
+        self.documents = limit_labels(documents, self.schema)
+        self.validation = [
+            without_job_titles(document, self.schema)
+            for data in self.recipe.validation
+            for document in self.documents[data]
+        ]
         names = dict.fromkeys(data.teacher for data in self.recipe.training_data)
         self.teachers = {name: read_model_info(name) for name in names if name}
         self.parent = read_model_info(self.recipe.start_from) if self.recipe.start_from else None
@@ -69,11 +75,11 @@ class TrainingRun:
 
     def train(self, device: str, checkpoint_seconds: float) -> Scores:
         with self._claim_output():
-            model, config, tokenizer = start_model(self.recipe, self.schema)
+            model, config, tokenizer = start_model(self.recipe, self.schema, self._tells_statuses())
             if self.parent:
                 inherit_weights(model, config, self.parent)
             documents = self._completed_documents(device)
-            steps = plan_recipe(self.recipe, documents, tokenizer, config)
+            steps = plan_recipe(self.recipe, documents, tokenizer, config, self.schema)
             recall = count_recall(documents, config.relations) if self.recipe.count_recall else None
             loss = JointLoss(config, self.recipe.loss, recall)
             trainer = Trainer(model, loss, torch.device(device), self.recipe.seed, tokenizer.marker)
@@ -88,6 +94,12 @@ class TrainingRun:
                 inherit_weights(model, config, self.parent, self.recipe.start_share)
             export_model(self.output, model, config, self.schema, tokenizer)
             return self._calibrate(device)
+
+    def _tells_statuses(self) -> bool:
+        models = filter(None, (self.parent, *self.teachers.values()))
+        return any(model.config.statuses for model in models) or any(
+            document.has_statuses for data in self.recipe.training_data for document in self.documents[data]
+        )
 
     def _claim_output(self) -> FileLock:
         state = self.checkpoint.parent
@@ -119,7 +131,10 @@ class TrainingRun:
         labels = [list(self.schema.types), list(self.schema.relations)]
         digest = hashlib.sha256(json.dumps([shaping, models, labels]).encode())
         for dataset in dict.fromkeys(self.recipe.training_data):
-            digest.update(ascii(self.documents[dataset]).encode())
+            for document in self.documents[dataset]:
+                # A set's order differs from process to process.
+                parts = [sorted(v) if isinstance(v, frozenset) else v for v in vars(document).values()]
+                digest.update(ascii(parts).encode())
         return digest.hexdigest()
 
     def _completed_documents(self, device: str) -> Documents:
@@ -174,7 +189,8 @@ class TrainingRun:
         self.report("Calibrating on the validation documents.")
         info = read_model_info(str(self.output.resolve()))
         predictor = Predictor.load(info, device, torch.get_num_threads())
-        predictor.config = config = replace(info.config, calibration=calibrate(predictor, self.validation))
+        calibration = calibrate(predictor, self.validation, self.recipe.precision_weight)
+        predictor.config = config = replace(info.config, calibration=calibration)
         write_config(self.output, config)
         scores = _validate(predictor, self.validation)
         card = model_card(self.recipe, self.recipe_text, config, self.documents, scores)

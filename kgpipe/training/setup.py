@@ -1,5 +1,6 @@
 """From a recipe to an untrained model and its steps."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -17,6 +18,7 @@ from kgpipe.tag.hub import pin_revision
 from kgpipe.tag.model import Tag
 from kgpipe.tag.tokens import WindowTokenizer
 from kgpipe.tag.windows import MAX_TOKENS
+from kgpipe.training.augmentation import Augmenter
 from kgpipe.training.examples import Example, make_examples
 from kgpipe.training.labelled import LabelledDocument
 from kgpipe.training.loop import Step, plan_steps
@@ -24,7 +26,9 @@ from kgpipe.training.masking import mask_token, mask_words
 from kgpipe.training.recipe import Dataset, Recipe
 
 
-def start_model(recipe: Recipe, schema: Schema) -> tuple[Tag, ModelConfig, WindowTokenizer]:
+def start_model(
+    recipe: Recipe, schema: Schema, statuses: bool = False
+) -> tuple[Tag, ModelConfig, WindowTokenizer]:
     form = recipe.architecture
     local = Path(form.encoder).is_dir()
     form = replace(form, revision=None if local else pin_revision(form.encoder, form.revision))
@@ -48,6 +52,7 @@ def start_model(recipe: Recipe, schema: Schema) -> tuple[Tag, ModelConfig, Windo
         tuple(schema.relations),
         recipe.decoding,
         language=recipe.language,
+        statuses=statuses,
     )
     torch.manual_seed(recipe.seed)
     model = Tag(config)
@@ -63,20 +68,28 @@ def plan_recipe(
     documents: Mapping[Dataset, list[LabelledDocument]],
     tokenizer: WindowTokenizer,
     config: ModelConfig,
+    schema: Schema,
 ) -> list[Step]:
     @cache
-    def examples_of(dataset: Dataset) -> list[Example]:
-        complete = dataset.complete or bool(dataset.teacher)
+    def examples_of(document: LabelledDocument, complete: bool) -> list[Example]:
+        return list(make_examples(document, complete, tokenizer, config))
+
+    augmenters = {
+        data: Augmenter(data, documents[data], schema, recipe.seed) for data in recipe.training_data
+    }
+
+    def epoch(datasets: tuple[Dataset, ...]) -> list[Example]:
         return [
             example
-            for document in documents[dataset]
-            for example in make_examples(document, complete, tokenizer, config)
+            for data in datasets
+            for document in documents[data] * data.repeat
+            for example in examples_of(augmenters[data].vary(document), data.complete or bool(data.teacher))
         ]
 
     steps: list[Step] = []
     for number, stage in enumerate(recipe.stages):
-        examples = [example for dataset in stage.data for example in examples_of(dataset) * dataset.repeat]
-        planned = plan_steps(stage, examples, (recipe.seed, number))
+        epochs = [epoch(stage.data) for _ in range(math.ceil(stage.epochs))]
+        planned = plan_steps(stage, epochs, (recipe.seed, number))
         if stage.masked_words:
             random = np.random.default_rng((recipe.seed, number, 1))
             mask = partial(mask_words, share=stage.masked_words, token=mask_token(tokenizer), random=random)

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kgpipe.evaluation.extraction import Triple, as_built
+from kgpipe.evaluation.extraction import as_built
 from kgpipe.records import Extraction, Mention, Relation, Span
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import ModelInfo
 from kgpipe.training.examples import make_examples
-from kgpipe.training.labelled import LabelledDocument
+from kgpipe.training.labelled import LabelledDocument, Triple
 
 _SAVED_TOGETHER = 64  # documents
 _FLOOR = 0.04  # a student learns from near misses that no graph would keep
@@ -31,16 +31,29 @@ def teach(
         for document, extraction in zip(documents, extractions, strict=True)
     ]
     recall = label_recall(documents, proposed)
+    titles = frozenset(name for name, type_ in teacher.schema.types.items() if type_.kind == "job_title")
     taught = []
     for document, proposal in zip(documents, proposed, strict=True):
         known = {_triple(relation): relation for relation in document.relations or ()}
         for relation in proposal.relations or ():
-            missed = 1 - recall[relation.predicate] if document.relations is not None else 1
+            looked_for = document.relations is not None and document.rules_on(*_triple(relation))
+            missed = 1 - recall[relation.predicate] if looked_for else 1
             # Bayes: the more of a relation the labels list, the more their silence counts against a fact.
             true_and_missed = relation.confidence * missed
             confidence = true_and_missed / (true_and_missed + 1 - relation.confidence)
             known.setdefault(_triple(relation), replace(relation, confidence=confidence))
-        taught.append(replace(proposal, relations=tuple(known.values())))
+        taught.append(
+            replace(
+                proposal,
+                relations=tuple(known.values()),
+                labelled_in=None
+                if document.labelled_in is None
+                else document.labelled_in.union(teacher.config.relations),
+                has_statuses=document.has_statuses or (teacher.config.statuses and not document.relations),
+                # An extraction keeps job titles apart from its mentions.
+                unlabelled_types=document.unlabelled_types | (frozenset() if document.mentions else titles),
+            )
+        )
     return taught
 
 
@@ -53,7 +66,7 @@ def label_recall(
     for document, proposal in zip(documents, proposed, strict=True):
         if document.relations is not None:
             known = set(map(_triple, document.relations))
-            for relation in proposal.relations or ():
+            for relation in (r for r in proposal.relations or () if document.rules_on(*_triple(r))):
                 listed[relation.predicate] += relation.confidence * (_triple(relation) in known)
                 expected[relation.predicate] += relation.confidence**2
     overall = sum(listed.values()) / sum(expected.values()) if expected else 0
@@ -81,12 +94,12 @@ def _stored_extractions(
             unfinished = path.with_suffix(".partial")
             unfinished.write_text(json.dumps(_extract(predictor(), batch), default=_fields))
             unfinished.replace(path)
-        for mentions, relations, _ in json.loads(path.read_text()):
+        for mentions, relations, _, withheld, _ in json.loads(path.read_text()):
             yield Extraction(
                 tuple(Mention(*fields) for fields in mentions),
                 tuple(
-                    Relation(s, p, o, c, tuple(Span(*span) for span in spans))
-                    for s, p, o, c, spans in relations
+                    Relation(s, p, o, c, tuple(Span(*span) for span in spans), status)
+                    for s, p, o, c, spans, status in relations + withheld
                 ),
             )
 

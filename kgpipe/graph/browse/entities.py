@@ -110,6 +110,19 @@ def search(db: Database, text: str, limit: int) -> list[Match]:
     return [Match(found[entity_id], alias) for entity_id, alias in best.items()]
 
 
+def job_titles_of(db: Database, entity_id: str, limit: int) -> list[str]:
+    """Those that most documents give come first."""
+    if all(column != "job_titles" for column, *_ in db.shared_rows("DESCRIBE mentions")):
+        return []  # a stored graph may predate the column
+    rows = db.rows(
+        """SELECT min(title)
+           FROM (SELECT doc_id, unnest(job_titles) AS title FROM mentions WHERE entity_id = ?)
+           GROUP BY lower(title) ORDER BY count(DISTINCT doc_id) DESC, 1 LIMIT ?""",
+        *(entity_id, limit),
+    )
+    return [title for (title,) in rows]
+
+
 def merges_of(db: Database, entity_id: str, limit: int) -> tuple[list[Merge], int]:
     """Why its clusters were joined, the weakest step first, with like steps as one; and how many in all."""
     rows = db.rows(

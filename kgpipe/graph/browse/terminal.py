@@ -73,6 +73,8 @@ def describe_name(db: Database, name: str, only: Filter, limit: int, style: Styl
     yield f"{style.bold(printable(entity.name))} ({_kind(entity)})  {style.dim(printable(entity.id))}"
     if entity.aliases:
         yield printable("Also called: " + "; ".join(entity.aliases))
+    if titles := entities.job_titles_of(db, entity.id, _LIST_LENGTH):
+        yield printable("Job titles: " + "; ".join(titles))
     if entity.same_as:
         yield printable("Same as: " + ", ".join(entity.same_as))
 

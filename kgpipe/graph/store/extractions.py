@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 
 import pyarrow as pa
 
-from kgpipe.records import Document, Extraction, Mention, Relation, Span
+from kgpipe.records import Document, Extraction, JobTitle, Mention, Relation, Span
 
 # A snapshot has one such file beside each file of `documents`, with the same rows in the same order.
 STATE_SCHEMA = pa.schema(
@@ -32,14 +33,21 @@ def record_hash(document: Document) -> str:
 
 
 def encode_extraction(extraction: Extraction) -> str:
-    mentions = [[m.start, m.end, m.type, m.cluster] for m in extraction.mentions]
-    relations = [
-        [r.subject_cluster, r.predicate, r.object_cluster, r.confidence, r.spans]
-        for r in extraction.relations
-    ]
-    return json.dumps(
-        {"mentions": mentions, "relations": relations, "tokens": extraction.tokens}, separators=(",", ":")
-    )
+    def rows(relations: Iterable[Relation]) -> list[list[object]]:
+        return [
+            [r.subject_cluster, r.predicate, r.object_cluster, r.confidence, r.spans]
+            + [r.status] * (r.status != "stated")
+            for r in relations
+        ]
+
+    stored = {
+        "mentions": [[m.start, m.end, m.type, m.cluster] for m in extraction.mentions],
+        "relations": rows(extraction.relations),
+        "withheld": rows(extraction.withheld),
+        "job_titles": [[t.start, t.end, t.cluster, t.confidence, t.ended] for t in extraction.job_titles],
+        "tokens": extraction.tokens,
+    }
+    return json.dumps(stored, separators=(",", ":"))
 
 
 def decode_extraction(encoded: str, text: str) -> Extraction:
@@ -48,8 +56,12 @@ def decode_extraction(encoded: str, text: str) -> Extraction:
         Mention(start, end, text[start:end], label, cluster)
         for start, end, label, cluster in stored["mentions"]
     )
-    relations = tuple(
-        Relation(subject, predicate, target, confidence, tuple(map(Span._make, spans)))
-        for subject, predicate, target, confidence, spans in stored["relations"]
+    relations, withheld = (
+        tuple(
+            Relation(subject, predicate, target, confidence, tuple(map(Span._make, spans)), *status)
+            for subject, predicate, target, confidence, spans, *status in stored.get(key, ())
+        )
+        for key in ("relations", "withheld")
     )
-    return Extraction(mentions, relations, stored["tokens"])
+    job_titles = tuple(JobTitle(*row) for row in stored.get("job_titles", ()))
+    return Extraction(mentions, relations, stored["tokens"], withheld, job_titles)

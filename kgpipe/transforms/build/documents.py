@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 import apache_beam as beam
 import pyarrow as pa
 
+from kgpipe.graph.mentions import mention_rows, mentions_table
 from kgpipe.graph.statements import Statement, find_statements, statements_table
 from kgpipe.graph.store.extractions import STATE_SCHEMA, decode_extraction, record_hash
 from kgpipe.graph.store.ids import Names, names_of
-from kgpipe.graph.tables import document_row, make_table, table_schema
+from kgpipe.graph.tables import document_row, make_table
 from kgpipe.linking.demonyms import separate_languages
 from kgpipe.linking.profiles import Profile, profile_document
 from kgpipe.records import Extraction, Reject
@@ -49,7 +50,7 @@ def _write_documents(task: Task, part: int, inbox: Inbox) -> Iterator[list[Profi
     run = task.run
     extractions = {doc_id: (encoded, failure) for doc_id, encoded, failure in inbox[EXTRACTIONS]}
     documents, state = [], []
-    mentions: list[tuple[str, int, int, str, str, int]] = []
+    mentions = []
     statements: list[Statement] = []
     profiles: list[Profile] = []
     for document, text_hash in sorted(inbox[DOCUMENTS], key=lambda row: row[0].doc_id):
@@ -73,7 +74,7 @@ def _write_documents(task: Task, part: int, inbox: Inbox) -> Iterator[list[Profi
             encoded,
         )
         state.append(dict(zip(STATE_SCHEMA.names, row, strict=True)))
-        mentions += [(doc_id, m.start, m.end, m.text, m.type, m.cluster) for m in extraction.mentions]
+        mentions += mention_rows(document, extraction, run.options["min_confidence"])
         statements += find_statements(document, extraction, run.schema, run.options["min_confidence"])
         profiles += profile_document(doc_id, text, extraction, run.schema)
         names = cluster_names(
@@ -85,16 +86,8 @@ def _write_documents(task: Task, part: int, inbox: Inbox) -> Iterator[list[Profi
         task.tally.add_match(*mark)
     task.write_table("documents", part, make_table("documents", documents))
     task.write_part("extractions", part, pa.Table.from_pylist(state, STATE_SCHEMA))
-    task.send(FINDINGS, part, (_mentions_table(mentions), statements_table(statements)))
+    task.send(FINDINGS, part, (mentions_table(mentions), statements_table(statements)))
     yield profiles
-
-
-def _mentions_table(rows: list[tuple[str, int, int, str, str, int]]) -> pa.Table:
-    names = ("doc_id", "start", "end", "text", "type", "cluster")
-    types = table_schema("mentions")
-    return pa.table(
-        {name: pa.array([row[i] for row in rows], types.field(name).type) for i, name in enumerate(names)}
-    )
 
 
 def _write_rejects(task: Task, part: int, inbox: Inbox) -> None:

@@ -1,6 +1,7 @@
 """A run's plan: the request, completed from the graph that it updates. Every step gets it as a side input."""
 
 import argparse
+import logging
 import time
 import uuid
 import zlib
@@ -14,12 +15,15 @@ from kgpipe.graph.rdf import DEFAULT_BASE_IRI
 from kgpipe.graph.store import folder
 from kgpipe.graph.store.extractions import digest
 from kgpipe.graph.store.manifest import Manifest, parse_whole_manifest, snapshot_name
+from kgpipe.graph.words import counted
 from kgpipe.linking.options import LinkingOptions, linking_options_from
 from kgpipe.schema import Schema
 from kgpipe.tag.folder import BUNDLED_MODELS, ModelInfo
 from kgpipe.transforms.build.request import Request
 from kgpipe.transforms.files import InputFiles, open_storage
 from kgpipe.transforms.models import open_model
+
+_log = logging.getLogger("kgpipe")
 
 DEFAULTS: dict[str, Any] = {
     "model": "fast",
@@ -154,15 +158,24 @@ def _model_info(request: Request, name: str, previous: Manifest | None) -> Model
         raise KgpipeError(
             f"The graph was built with the model {name}, which cannot be opened. {error}"
         ) from None
-    if previous is None or previous["options"]["model"] != name or request.reextract:
+    if previous is None or previous["options"]["model"] != name:
         return info
-    # Naming a folder again is consent to what it now holds. A bundled model changes behind the user's back.
-    unasked = request.model is None or name in BUNDLED_MODELS
-    if unasked and previous["model"]["fingerprint"] != info.fingerprint:
+    stored, documents = (
+        previous["model"]["fingerprint"],
+        counted(previous["rows"]["documents"], "stored document"),
+    )
+    if stored == info.fingerprint:
+        return info
+    if name in BUNDLED_MODELS or stored in info.earlier_fingerprints:
+        _log.warning(
+            f"An upgrade has changed the model {name}, so this run extracts the {documents} again. "
+            "Ids and corrections are kept, and if it is stopped, the next run resumes."
+        )
+    elif request.model is None and not request.reextract:
+        # Naming it again is consent to what it now holds, which may be another schema altogether.
         raise KgpipeError(
-            f"The model {name} has changed since this graph was built, or the way that kgpipe runs it has. "
-            "Two models are never mixed, so add --reextract to run it on all "
-            f"{previous['rows']['documents']:,} stored documents again."
+            f"The files of the model {name} have changed since this graph was built. "
+            f"Two models are never mixed, so add --reextract to run it on the {documents} again."
         )
     return info
 
