@@ -1,0 +1,98 @@
+"""The relations of GUIDE.md, and the schema's relations that each stands for."""
+
+from typing import NamedTuple
+
+TYPES = {"P": "PER", "O": "ORG", "L": "LOC", "M": "MISC", "D": "TIME", "N": "NUM", "T": "TITLE"}
+
+
+class Meaning(NamedTuple):
+    """A relation with `~` before it runs from the object to the subject."""
+
+    subjects: str  # type letters
+    objects: str
+    implies: str
+    leaves_open: str = ""  # what Re-DocRED labels only sometimes beside it, so neither answer is taught
+
+
+MEANINGS = {
+    "title": Meaning("P", "T", "job_title"),
+    "citizen_of": Meaning("P", "L", "P27"),
+    "born_in": Meaning("P", "L", "P19"),
+    "died_in": Meaning("P", "L", "P20"),
+    "lives_in": Meaning("P", "L", "P551"),
+    "works_in": Meaning("P", "L", "P937"),
+    "born_on": Meaning("P", "D", "P569"),
+    "died_on": Meaning("P", "D", "P570"),
+    "works_for": Meaning("P", "O", "P108"),
+    "ceo_of": Meaning("P", "O", "~P169 P108"),
+    "chair_of": Meaning("P", "O", "~P488", "P108 P463 ~P3320"),
+    "heads": Meaning("P", "O", "~P1037", "P108 P463"),
+    "board_of": Meaning("P", "O", "~P3320", "P463"),
+    "coach_of": Meaning("P", "OL", "~P286 P108"),
+    "plays_for": Meaning("P", "OL", "P54"),
+    "party": Meaning("P", "O", "P102", "P463"),
+    "member_of": Meaning("POL", "OM", "P463", "P361 ~P527"),
+    "serves_in": Meaning("PO", "O", "P241", "P108 P463"),
+    "studied_at": Meaning("P", "O", "P69"),
+    "head_of_state": Meaning("P", "L", "~P35"),
+    "head_of_gov": Meaning("P", "L", "~P6"),
+    "spouse": Meaning("P", "P", "P26 ~P26"),
+    "sibling": Meaning("P", "P", "P3373 ~P3373"),
+    "relative": Meaning("P", "P", "P1038 ~P1038"),
+    "father_of": Meaning("P", "P", "P40 ~P22"),
+    "mother_of": Meaning("P", "P", "P40 ~P25"),
+    "parent_of": Meaning("P", "P", "P40"),
+    "religion": Meaning("POL", "MLO", "P140"),
+    "ethnicity": Meaning("P", "MLO", "P172"),
+    "speaks": Meaning("P", "ML", "P1412"),
+    "won": Meaning("POLM", "M", "P166"),
+    "took_part_in": Meaning("POL", "M", "P1344 ~P710"),
+    "fought_in": Meaning("POL", "M", "P607 P1344 ~P710"),
+    "country": Meaning("OLM", "L", "P17 P131"),
+    "in": Meaning("OL", "L", "P131", "~P150"),
+    "division_of": Meaning("L", "L", "P17 P131 ~P150"),
+    "capital_of": Meaning("L", "L", "P1376 ~P36 P131", "~P150"),
+    "continent": Meaning("OLM", "L", "P30", "P361 ~P527"),
+    "on_water": Meaning("OL", "L", "P206"),
+    "on_feature": Meaning("OL", "L", "P706", "P361 ~P527"),
+    "claims": Meaning("L", "L", "~P1336"),
+    "hq": Meaning("O", "L", "P159", "P131"),
+    "agency_of": Meaning("O", "L", "P1001", "P131"),
+    "legislature_of": Meaning("O", "L", "P1001 ~P194", "P131"),
+    "founded": Meaning("POL", "OLM", "~P112", "P108"),
+    "founded_on": Meaning("OLM", "D", "P571"),
+    "dissolved_on": Meaning("OLM", "D", "P576"),
+    "founded_in": Meaning("O", "L", "P740"),
+    "subsidiary_of": Meaning("O", "O", "P749 ~P355 P127"),
+    "owns": Meaning("POL", "OLM", "~P127", "~P749 P355"),
+    "invested_in": Meaning("POL", "O", "~P1951"),
+    "listed_on": Meaning("O", "O", "P414"),
+    "part_of": Meaning("OLM", "OLM", "P361 ~P527", "P749 ~P355"),
+    "league": Meaning("PO", "OM", "P118"),
+    "operates": Meaning("OL", "MLO", "~P137"),
+    "makes": Meaning("O", "M", "~P176", "P1056 ~P178"),
+    "develops": Meaning("PO", "MO", "~P178", "P1056 ~P176"),
+    "replaced": Meaning("OLM", "OLM", "P1365 ~P1366", "P155 ~P156"),
+    "wrote": Meaning("PO", "M", "~P50 P800"),
+    "directed": Meaning("P", "M", "~P57 P800"),
+    "scripted": Meaning("P", "M", "~P58", "P800"),
+    "acted_in": Meaning("P", "M", "~P161"),
+    "performed": Meaning("PO", "M", "~P175 P800"),
+    "composed": Meaning("PO", "M", "~P86 P800", "~P676"),
+    "produced": Meaning("PO", "M", "~P162 P800"),
+    "created": Meaning("PO", "MP", "~P170", "P800"),
+    "published": Meaning("PO", "MO", "~P123"),
+    "studio_of": Meaning("O", "M", "~P272"),
+    "aired_on": Meaning("M", "O", "P449"),
+    "signed_to": Meaning("POM", "O", "P264"),
+    "released_on": Meaning("M", "D", "P577"),
+    "origin": Meaning("M", "L", "P495"),
+    "in_series": Meaning("M", "M", "P179 ~P527", "P361"),
+    "platform": Meaning("M", "M", "P400"),
+    "follows": Meaning("M", "M", "P155 ~P156"),
+    "character_in": Meaning("PM", "M", "P1441 ~P674"),
+    "held_in": Meaning("M", "L", "P276"),
+    "held_on": Meaning("M", "D", "P585"),
+    "began_on": Meaning("M", "D", "P580"),
+    "ended_on": Meaning("M", "D", "P582"),
+}
