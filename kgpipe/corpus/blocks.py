@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
 from lxml import etree
 
@@ -32,6 +33,8 @@ _BLOCKS = frozenset(
 _CELLS = frozenset({"td", "th", "cell"})
 _LINE_BREAKS = frozenset({"br", "lb"})
 _SPACE = re.compile(r"[ \t\r\n\f]+")
+_UNSEEN = ("template", "noscript", "svg")
+FURNITURE_TAGS = ("nav", "aside", "button")
 CELL_SEPARATOR = " | "
 
 
@@ -40,18 +43,39 @@ def parse_html(markup: str) -> etree._Element:
     # The bytes are UTF-8 now, whatever the page declares.
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     # Browsers show what follows </html>; the parser would drop it.
-    root = etree.fromstring(re.sub(rb"(?i)</(?:html|body)\s*>", b"", markup.encode()) + b" ", parser)
+    root = etree.fromstring(
+        re.sub(rb"(?i)</(?:html|body)(?:\s[^<>]*)?>", b"", markup.encode()) + b" ", parser
+    )
     if root is None:
         return etree.Element("html")
-    depth = 0
-    for event, _ in etree.iterwalk(root, events=("start", "end")):
-        depth += 1 if event == "start" else -1
-        if depth > limits.HTML_NESTING:
-            raise Fault(
-                "too_deep", f"its tags are nested deeper than the limit of {limits.HTML_NESTING} levels"
-            )
-    etree.strip_elements(root, "script", "style", "template", "noscript", "svg", with_tail=False)
+    if depth_of(root) > limits.HTML_NESTING:
+        raise Fault("too_deep", f"its tags are nested deeper than the limit of {limits.HTML_NESTING} levels")
+    # At a limit of its own, the parser returns what it has read so far.
+    if fatal := parser.error_log.filter_from_fatals():
+        raise Fault(
+            "damaged", f"its HTML cannot be read past line {fatal[0].line}: {fatal[0].message.strip()}"
+        )
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    _show_unclosed(root, markup)
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
     return root
+
+
+def depth_of(root: etree._Element) -> int:
+    events = etree.iterwalk(root, events=("start", "end"))
+    return max(accumulate(1 if event == "start" else -1 for event, _ in events))
+
+
+def _show_unclosed(root: etree._Element, markup: str) -> None:
+    """An element that we drop, and that lacks its end tag, has taken in the rest of the page."""
+    last = [root]  # the elements that reach to the end
+    while len(last[-1]) and not (last[-1][-1].tail or "").strip():
+        last.append(last[-1][-1])
+    for tag in {element.tag for element in last} & {*_UNSEEN, *FURNITURE_TAGS}:
+        element = next(element for element in reversed(last) if element.tag == tag)
+        slashes = re.findall(rf"(?i)<(/?){tag}(?=[\s>])", markup)
+        if slashes[-1:] == [""] and element.find(".//p") is not None:
+            element.tag = "div"
 
 
 def prose_of(root: etree._Element) -> str:

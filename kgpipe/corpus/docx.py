@@ -37,7 +37,12 @@ def read_docx(data: bytes) -> Prose:
     properties = document.core_properties
     # A file with no properties is given some by the library, and their title is nobody's.
     title = "" if properties.title == "Word Document" else properties.title
-    return Prose(text, {"title": title, "author": properties.author})
+    fault = None
+    if document.element.body.find(f".//{qn('w:altChunk')}") is not None:
+        fault = Fault(
+            "unsupported_format", "a part of it is an embedded file; open it in Word and save it again"
+        )
+    return Prose(text, {"title": title, "author": properties.author}, fault=fault)
 
 
 def _check_package(data: bytes) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from lxml import etree
 
-from kgpipe.corpus.blocks import join_blocks, parse_html, prose_of
+from kgpipe.corpus.blocks import FURNITURE_TAGS, depth_of, join_blocks, parse_html, prose_of
 from kgpipe.corpus.documents import Prose
 from kgpipe.text.decoding import decode
 
@@ -15,8 +15,14 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 # With less text, trafilatura's statistics are noise: it keeps menus, and repeats or drops sentences.
 _SHORT_PAGE = 1000
+# trafilatura parses a page again, and drops in silence all that follows 256 levels or 10 MB in one piece.
+_TRAFILATURA_DEPTH, _TRAFILATURA_BYTES = 200, 9_000_000
+_INLINE_DATA = etree.XPath(
+    "//@*[string-length() > 10000][name() = 'src' or name() = 'href' or name() = 'style']"
+)
 _FURNITURE = etree.XPath(
-    "//head | //title | //nav | //aside | //footer | //button | //select | //dialog | //*[@hidden]"
+    "".join(f"//{tag} | " for tag in FURNITURE_TAGS)
+    + "//title | //meta | //link | //footer | //select | //dialog | //*[@hidden]"
     " | //header[not(ancestor::article or ancestor::main)]"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='complementary']"
     " | //sup[contains(@class, 'reference')] | //*[@class='mw-editsection']"
@@ -45,12 +51,13 @@ def read_html(data: bytes) -> Prose:
         for name, paths in _METADATA.items()
     }
     _remove(page, _FURNITURE(page))
+    etree.strip_tags(page, "head")  # one that was never closed holds the text
     if not _is_short(page) and (text := _main_content(page)):
         # trafilatura takes a heading outside <article> for metadata, but it often names the subject.
         heading = "".join(map(prose_of, page.xpath("(//h1)[1]")))
         return Prose(text if heading in text else f"{heading}\n\n{text}", metadata)
     everything = prose_of(page)  # better than nothing, where all looks like furniture
-    return Prose(_short_content(page) or everything, metadata)
+    return Prose(_marked_content(page) or everything, metadata)
 
 
 def _is_short(page: etree._Element) -> bool:
@@ -58,18 +65,22 @@ def _is_short(page: etree._Element) -> bool:
 
 
 def _main_content(page: etree._Element) -> str:
+    """Empty for a page that trafilatura cannot read whole."""
     import trafilatura
 
+    for value in _INLINE_DATA(page):
+        value.getparent().set(value.attrname, "")
+    markup = etree.tostring(page, method="html", encoding="unicode")
+    if depth_of(page) > _TRAFILATURA_DEPTH or len(markup.encode()) > _TRAFILATURA_BYTES:
+        return ""
     try:
-        found = trafilatura.bare_extraction(
-            etree.tostring(page, method="html", encoding="unicode"), include_comments=False
-        )
+        found = trafilatura.bare_extraction(markup, include_comments=False)
     except (RecursionError, ValueError):
         return ""
     return prose_of(found.body) if isinstance(found, trafilatura.settings.Document) else ""
 
 
-def _short_content(page: etree._Element) -> str:
+def _marked_content(page: etree._Element) -> str:
     """What the markup calls the main content, less lists of links and what is named like furniture."""
     landmarks = _with_ancestors(page.iter("main", "article", "h1"))
     linked = {inner for link in page.xpath("//a[@href][not(ancestor::a)]") for inner in link.iter()}

@@ -151,3 +151,48 @@ def test_word_files_that_cannot_be_read_say_why(read, word_file, monkeypatch):
     ).faults == [("", "encrypted")]
     monkeypatch.setattr(limits, "DOCX_XML_BYTES", 1000)
     assert read("a.docx", word_file).faults == [("", "file_too_large")]
+
+
+def lines(count, form="<p>{}</p>"):
+    return "".join(form.format(f"Line {n} says that nothing happened in the town.") for n in range(count))
+
+
+HARD_MARKUP = {
+    "unclosed font": lambda: lines(200, "<p><font size=2>{}"),
+    "unclosed div": lambda: lines(900, "<div>{}"),
+    "unclosed table": lambda: lines(100, "<table><tr><td>{}"),
+    "inline image": lambda: f'{lines(30)}<img src="data:image/png;base64,{"A" * 11_000_000}">',
+    "long attribute": lambda: f'{lines(30)}<div data-state="{"A" * 11_000_000}"></div>',
+    "early end": lambda: f"{lines(30)}</html lang=en>",
+    "unclosed head": lambda: f"<head><title>A</title><page-view>{lines(30)}",
+    **{f"unclosed {tag}": lambda tag=tag: f"{lines(30)}<{tag}>" for tag in ("svg", "noscript", "nav")},
+}
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.md"])
+@pytest.mark.parametrize("case", HARD_MARKUP)
+def test_a_page_is_read_to_its_end(read, case, name):
+    markup = HARD_MARKUP[case]()
+    (document,) = read(name, f"{markup}<p>Ada Quill was born in Lima.</p>").items
+    assert document.text.count("Line ") == markup.count("Line ")
+    assert document.text.endswith("Ada Quill was born in Lima.") and "AAAA" not in document.text
+
+
+def test_one_long_paragraph_is_read_to_its_end(read):
+    (document,) = read("a.html", f"{lines(30)}<p>{'ab' * 5_500_000}</p><p>The end.</p>").items
+    assert len(document.text) > 11_000_000 and document.text.endswith("The end.")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    ["<w:altChunk/>", "<w:sdt>" * 300 + "</w:sdt>" * 300],
+    ids=["embedded file", "past the parser's depth"],
+)
+def test_a_word_file_that_is_not_read_whole_is_a_reject(read, word_file, markup):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(word_file)) as source, zipfile.ZipFile(buffer, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"<w:body>", f"<w:body>{markup}".encode()))
+    result = read("a.docx", buffer.getvalue())
+    assert len(result.rejects) == 1
+    assert all("incomplete" in document.flags for document in result.documents)
