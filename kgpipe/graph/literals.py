@@ -24,17 +24,19 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {"sept": 9} | {
     form: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for form in (name, name[:3])
 }
+MONTH_PATTERN = "|".join(_MONTHS)
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day ?,? )?(?:the )?"
 _DAY = r"(?P<day>\d{1,2})(?: ?(?:st|nd|rd|th))?"
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?: ?\.)?"
-_YEAR = r"(?P<year>[1-9]\d{2,3})(?: (?:ad|ce))?"
+_MONTH = rf"(?P<month>{MONTH_PATTERN})(?: ?\.)?"
+_ERA = r"(?:a\.?d|c\.?e)\.?"
+_YEAR = rf"(?P<year>[1-9]\d{{2,3}})(?: ?{_ERA})?"
 _GAP = r"(?: ?[,-] ?| of | )"
 _DATE_FORMS = [
     re.compile(form, re.ASCII)
     for form in (
         _YEAR,
-        r"ad (?P<year>[1-9]\d{0,3})",
-        r"(?P<year>[1-9]\d?) (?:ad|ce)",
+        _ERA + r" (?P<year>[1-9]\d{0,3})",
+        r"(?P<year>[1-9]\d?) ?" + _ERA,
         _WEEKDAY + _DAY + _GAP + _MONTH + _GAP + _YEAR,
         _WEEKDAY + _MONTH + " (?:the )?" + _DAY + _GAP + _YEAR,
         _MONTH + _GAP + _YEAR,
@@ -64,13 +66,19 @@ _STRAY_PUNCTUATION = re.compile(r"\(?([^()]*?\w)(?:[,;:)]+|(?<=\d)\.)?")
 
 
 def typed_literal(texts: Iterable[str], kind: str) -> Literal:
-    """The value of a cluster of the kind "time" or "number": its most precise mention, else its first."""
+    """The value of a cluster of the kind "time" or "number": its first that can be read.
+
+    A date takes the precision of any other mention that agrees with it.
+    """
     parse = parse_time if kind == "time" else parse_number
     texts = [_without_stray_punctuation(text) for text in texts]
     parsed = [literal for text in texts if (literal := parse(text))]
     if not parsed:
         return Literal(" ".join(unicodedata.normalize("NFC", texts[0]).split()), STRING)
-    return max(parsed, key=lambda literal: len(literal.value)) if kind == "time" else parsed[0]
+    if kind != "time":
+        return parsed[0]
+    agreeing = (literal for literal in parsed if literal.value.startswith(parsed[0].value))
+    return max(agreeing, key=lambda literal: len(literal.value))
 
 
 def parse_time(text: str) -> Literal | None:

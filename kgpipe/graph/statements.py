@@ -1,5 +1,6 @@
 """What one document states: its relations that may become facts, with literals typed and no text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -8,11 +9,16 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from kgpipe.graph.confidence import DECIMALS
-from kgpipe.graph.literals import typed_literal
+from kgpipe.graph.literals import Literal, typed_literal
+from kgpipe.graph.qualifiers import Phrase, number_phrase, time_phrase
 from kgpipe.graph.signatures import document_signature, sentence_signature
 from kgpipe.graph.tables import SPANS
-from kgpipe.records import Document, Extraction, Span
+from kgpipe.records import Document, Extraction, Mention, Span
 from kgpipe.schema import Schema
+
+# In a relation's label.
+_START_OR_END = re.compile(r"\b(?:start|end)\b", re.IGNORECASE)
+_BIRTH_OR_DEATH = re.compile(r"\b(?:birth|death|born|died)\b", re.IGNORECASE)
 
 
 class Statement(NamedTuple):
@@ -47,7 +53,12 @@ STATEMENT_SCHEMA = pa.schema(
 def find_statements(
     document: Document, extraction: Extraction, schema: Schema, min_confidence: float
 ) -> list[Statement]:
-    """Leaves out relations below the threshold, self-loops, and those outside their domain or range."""
+    """Leaves out relations below the threshold, self-loops, and those outside their domain or range.
+
+    A text in another language than the model's states nothing, since what the model finds there is noise.
+    """
+    if "other_language" in document.flags:
+        return []
     types = {mention.cluster: mention.type for mention in extraction.mentions}
     relations = [
         relation
@@ -59,36 +70,62 @@ def find_statements(
     if not relations:
         return []
 
-    literal_texts = defaultdict(list)
+    literal_mentions = defaultdict(list)
     for mention in extraction.mentions:
         if schema.types[mention.type].is_literal:
-            literal_texts[mention.cluster].append(mention.text)
-
-    @cache
-    def object_of(cluster: int) -> tuple[str | None, str | None]:
-        if cluster not in literal_texts:
-            return None, None
-        return typed_literal(literal_texts[cluster], schema.types[types[cluster]].kind)
+            literal_mentions[mention.cluster].append(mention)
 
     @cache
     def sign_sentence(start: int, end: int) -> bytes:
         return sentence_signature(document.text[start:end])
 
     signature = document_signature(document.text)
-    return [
-        Statement(
-            document.doc_id,
-            relation.subject_cluster,
-            relation.predicate,
-            relation.object_cluster,
-            *object_of(relation.object_cluster),
-            round(relation.confidence, DECIMALS),
-            relation.spans,
-            document.date,
-            signature + b"".join(sign_sentence(*span) for span in relation.spans),
+    statements = []
+    for relation in relations:
+        value = datatype = None
+        if mentions := literal_mentions.get(relation.object_cluster):
+            kind, label = schema.types[mentions[0].type].kind, schema.relations[relation.predicate].label
+            if (literal := _literal(document.text, mentions, relation.spans, kind, label)) is None:
+                continue
+            value, datatype = literal
+        statements.append(
+            Statement(
+                document.doc_id,
+                relation.subject_cluster,
+                relation.predicate,
+                relation.object_cluster,
+                value,
+                datatype,
+                round(relation.confidence, DECIMALS),
+                relation.spans,
+                document.date,
+                signature + b"".join(sign_sentence(*span) for span in relation.spans),
+            )
         )
-        for relation in relations
-    ]
+    return statements
+
+
+def _literal(
+    text: str, mentions: list[Mention], evidence: tuple[Span, ...], kind: str, label: str
+) -> Literal | None:
+    """The value as the evidence words it. None if the years of a career were taken for those of a life."""
+
+    def phrase(mention: Mention) -> Phrase:
+        span = Span(mention.start, mention.end)
+        if kind == "time":
+            return time_phrase(text, span, is_start_or_end=bool(_START_OR_END.search(label)))
+        return number_phrase(text, span)
+
+    cited = [m for m in mentions if any(start <= m.start < end for start, end in evidence)] or mentions[:1]
+    phrases = [phrase(mention) for mention in cited]
+    if _BIRTH_OR_DEATH.search(label):
+        phrases = [found for found in phrases if not found.is_career]
+    if not phrases:
+        return None
+    if qualified := [found.text for found in phrases if not found.is_plain]:
+        return typed_literal(qualified[:1], kind)
+    others = {m.text: m for m in mentions if m.text != cited[0].text}.values()  # one may add the day
+    return typed_literal([found.text for found in (*phrases, *map(phrase, others))], kind)
 
 
 def statements_table(statements: Iterable[Statement]) -> pa.Table:
