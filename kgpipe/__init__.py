@@ -4,10 +4,11 @@ The names below and the transforms listed in docs/python.md are the public API. 
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from kgpipe.errors import KgpipeError
-from kgpipe.records import Document, Extraction, Mention, Reject, Relation, Span
+from kgpipe.records import Document, Extraction, JobTitle, Mention, Reject, Relation, Span
 
 if TYPE_CHECKING:
     from kgpipe.graph.reader import Graph
@@ -19,12 +20,17 @@ __all__ = [
     "Extraction",
     "Extractor",
     "Graph",
+    "JobTitle",
     "KgpipeError",
     "Mention",
     "Reject",
     "Relation",
     "Span",
 ]
+
+# Each library reads its variable as it loads, and would otherwise report to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that the command line starts at once.
 _LAZY = {"Extractor": "kgpipe.tag.extractor", "Graph": "kgpipe.graph.reader"}

@@ -16,25 +16,29 @@ def _explained(what: str) -> Iterator[None]:
         raise KgpipeError(f"Cannot get {what} from the Hugging Face hub: {cause}") from error
 
 
+def _fetch(repository: str, name: str, revision: str | None) -> Path:
+    """A cached file is used as it is: `hf_hub_download` would ask the hub about it first."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(repository, name, revision=revision)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(repository, name, revision=revision))
+
+
 def download_model(hub_id: str, files: Sequence[str]) -> Path:
     """`hub_id` is `owner/name`, or `owner/name@revision`."""
-    from huggingface_hub import hf_hub_download
-
     repository, _, revision = hub_id.partition("@")
     with _explained(f"the model {hub_id}, which is not a folder here,"):
-        folder = Path(hf_hub_download(repository, files[0], revision=revision or None)).parent
+        folder = _fetch(repository, files[0], revision or None).parent
     for name in files[1:]:
         with _explained(f"{name}, which every kgpipe model has, of {hub_id}"):
             # The cache names a folder for its commit, so all files come from that one.
-            hf_hub_download(repository, name, revision=folder.name)
+            _fetch(repository, name, folder.name)
     return folder
 
 
 def download_base_weights(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
     with _explained(f"the base encoder {repository}"):
-        return Path(hf_hub_download(repository, "model.safetensors", revision=revision))
+        return _fetch(repository, "model.safetensors", revision)
 
 
 def pin_revision(repository: str, revision: str | None) -> str:

@@ -95,7 +95,7 @@ class Graph:
         options.enable_mem_pattern = False  # it would keep a plan for every length of input
         options.enable_cpu_mem_arena = arena
         options.log_severity_level = 3
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for a program that loaded it before kgpipe
         session = InferenceSession(model, options, providers=["CPUExecutionProvider"])
         session.disable_fallback()
         session._model_bytes = None  # a copy of the weights, kept only for falling back

@@ -45,10 +45,12 @@ def _locate(name: str) -> str:
                 f"{_FOLDER_VARIABLE} names {folder}, which lacks {name}. Copy it from {_REPOSITORY}."
             )
         return str(path)
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    # hf_hub_download may contact the hub even for a cached file at a pinned revision.
+    if isinstance(cached := try_to_load_from_cache(_REPOSITORY, name, revision=_REVISION), str):
+        return cached
     try:
-        # With a pinned revision, a cached file is found without asking the hub.
         return hf_hub_download(_REPOSITORY, name, revision=_REVISION)
     except Exception as error:  # the hub client lets its HTTP library's errors through
         raise KgpipeError(
@@ -65,6 +67,7 @@ def _load() -> tuple[Any, Any]:
     tokenizer = Tokenizer.from_file(_locate(_TOKENIZER))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
+    onnxruntime.disable_telemetry_events()  # for a program that loaded it before kgpipe
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a phrase is too short to share out
     return tokenizer, onnxruntime.InferenceSession(_locate(_WEIGHTS), options, ["CPUExecutionProvider"])
