@@ -2,23 +2,19 @@
 
 import contextlib
 import gzip
-import hashlib
-import json
-import os
 import re
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 import pyoxigraph as ox
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph.query_cache import digest, empty_home, forget_graph, home_of
 from kgpipe.graph.snapshot import Snapshot
 from kgpipe.graph.sparql_errors import check_syntax
-from kgpipe.graph.store.manifest import MANIFEST
 from kgpipe.graph.vocabulary import prefixes
 
 Term = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
@@ -39,10 +35,9 @@ class SparqlStore:
     def query(self, sparql: str) -> Solutions | bool:
         """CONSTRUCT and DESCRIBE give rows of subject, predicate and object."""
         check_syntax(sparql, self.prefixes)  # before a load that may take minutes
-        if self._store is None:
-            self._store = self._open()
+        store = self.load()
         with _query_errors():
-            result = self._store.query(sparql, prefixes=self.prefixes)
+            result = store.query(sparql, prefixes=self.prefixes)
         if isinstance(result, ox.QueryBoolean):
             return bool(result)
         if isinstance(result, ox.QueryTriples):
@@ -56,29 +51,44 @@ class SparqlStore:
         rows = (tuple(row[column] for column in order) for row in _rows(result))
         return Solutions([names[column] for column in order], rows)
 
-    def _open(self) -> ox.Store:
-        files = self._snapshot.rdf_files()
+    def load(self) -> ox.Store:
+        if self._store is None:
+            files = self._snapshot.rdf_files()
+            cached = self._cached(files)
+            self._store = self._load(ox.Store(), files) if cached is None else cached
+        return self._store
+
+    def _cached(self, files: list[Path]) -> ox.Store | None:
+        """Only the current snapshot is cached, since an earlier one may hold what a build has deleted."""
+        if not self._is_current():
+            return None
+        store = None
         try:
-            return self._open_cached(files)
+            store = self._open_cached(files)
         except OSError as error:
             self._notify(f"Cannot use the cache ({error}), so loading into memory. Set KGPIPE_CACHE.")
-            return self._load(ox.Store(), files)
+        finally:
+            if not self._is_current():  # a build ended during the load
+                forget_graph(self._snapshot.folder)
+                store = None
+        return store
+
+    def _is_current(self) -> bool:
+        try:
+            return Snapshot.open(self._snapshot.folder).manifest["rdf"] == self._snapshot.manifest["rdf"]
+        except KgpipeError:
+            return False
 
     def _open_cached(self, files: list[Path]) -> ox.Store:
-        stores = cache_folder() / "sparql"
-        stores.mkdir(parents=True, exist_ok=True, mode=0o700)
-        home = stores / _digest(str(self._snapshot.folder))
+        home = home_of(self._snapshot.folder)
         stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        path = home / _digest([stamps, ox.__version__])
+        path = home / digest([stamps, ox.__version__])
         with FileLock(home.with_suffix(".lock")):
             if path.exists():
                 with contextlib.suppress(OSError, RuntimeError):  # a damaged store is loaded again
                     return ox.Store.read_only(str(path))
             self._notify("Loading the RDF. This is done once for each snapshot.")
-            _forget_deleted_graphs(stores, but=home)
-            shutil.rmtree(home, ignore_errors=True)  # earlier snapshots, and what a killed load left
-            home.mkdir()
-            (home / "origin").write_bytes(os.fsencode(self._snapshot.folder))
+            empty_home(home, self._snapshot.folder)  # of earlier snapshots, and what a killed load left
             store = self._load(ox.Store(home / "loading"), files)
             store.flush()
             del store  # the only way to close one
@@ -99,21 +109,6 @@ class SparqlStore:
         return store
 
 
-def cache_folder() -> Path:
-    if chosen := os.environ.get("KGPIPE_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "kgpipe"
-
-
-def _forget_deleted_graphs(stores: Path, but: Path) -> None:
-    for origin in stores.glob("*/origin"):
-        home = origin.parent
-        with contextlib.suppress(OSError, Timeout):
-            if home != but and not (Path(os.fsdecode(origin.read_bytes())) / MANIFEST).exists():
-                with FileLock(home.with_suffix(".lock"), timeout=0):
-                    shutil.rmtree(home)
-
-
 def _rows(result: ox.QuerySolutions | ox.QueryTriples) -> Iterator[tuple[Term | None, ...]]:
     with _query_errors():
         yield from map(tuple, result)
@@ -125,7 +120,3 @@ def _query_errors() -> Iterator[None]:
         yield
     except (OSError, RuntimeError) as error:
         raise KgpipeError(f"The query failed: {error}") from error
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]

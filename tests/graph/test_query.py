@@ -6,7 +6,8 @@ import shutil
 import pyoxigraph as ox
 import pytest
 
-from kgpipe.graph.sparql import cache_folder
+from kgpipe import Graph
+from kgpipe.graph.query_cache import cache_folder, forget_graph
 
 BIRTHS = "SELECT ?who ?where { ?p wdt:P19/rdfs:label ?where ; rdfs:label ?who } ORDER BY ?who"
 MEMBERS = "SELECT ?name ?missing { ?p wdt:P463 ?club ; rdfs:label ?name } ORDER BY ?p"
@@ -118,3 +119,42 @@ def test_a_cache_that_cannot_be_written_is_no_error(kgpipe, graph_dir, tmp_path,
 
 def test_an_empty_graph(kgpipe, empty_graph_dir):
     assert kgpipe("query", empty_graph_dir, BIRTHS, "--format", "csv")[1] == "who,where\r\n"
+
+
+def cached_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.delenv("KGPIPE_CACHE")
+    return tmp_path / "home"
+
+
+def test_a_graph_is_forgotten_in_every_cache_and_under_a_former_name(kgpipe, graph_dir, home, monkeypatch):
+    folder = shutil.copytree(graph_dir, home.with_name("old"))
+    kgpipe("query", folder, BIRTHS)
+    folder = folder.rename(home.with_name("kg"))
+    monkeypatch.setenv("KGPIPE_CACHE", str(home / "chosen"))
+    kgpipe("query", folder, BIRTHS)
+    assert len(list(home.rglob("CURRENT"))) == 2
+    monkeypatch.chdir(folder.parent)
+    assert forget_graph("kg/") == []
+    assert cached_bytes(home) == b""
+
+
+def test_a_snapshot_that_was_replaced_is_not_cached(make, home):
+    story = make.story("d", ("{Ada|PER:ada} of {Leeds|LOC:at}", ("ada", "P19", "at", 0.9)))
+    graph = Graph(folder := make.graph(home.with_name("kg"), [story]))
+    make.graph(folder, [], snapshot="later")
+    assert graph.query(BIRTHS) == [{"who": "Ada", "where": "Leeds"}]
+    assert cached_bytes(home) == b""
+
+
+def test_only_its_owner_can_enter_the_cache(kgpipe, graph_dir, home):
+    (stores := home / ".cache/kgpipe/sparql").mkdir(parents=True)
+    stores.chmod(0o755)
+    kgpipe("query", graph_dir, BIRTHS)
+    assert cached_bytes(stores) and stores.stat().st_mode & 0o777 == 0o700
