@@ -35,7 +35,7 @@ def main(argv: list[str]) -> int:
     if "://" in args.to:
         parser.error("--to must be a path on this machine")
 
-    from kgpipe.graph.exports.destination import replacing
+    from kgpipe.graph.exports.destination import export_mode, replacing
     from kgpipe.graph.exports.graphml import write_graphml
     from kgpipe.graph.exports.linked_data import write_linked_data
     from kgpipe.graph.exports.neo4j import write_neo4j
@@ -48,16 +48,18 @@ def main(argv: list[str]) -> int:
     target = Path(args.to).expanduser()
     _refuse_the_graphs_own_files(target, snapshot.folder)
     selection = Selection(snapshot, args.min_confidence)
+    mode = export_mode(snapshot)
     command = None
     if args.format == "neo4j":
-        command = write_neo4j(PropertyGraph(selection), target)
+        command = write_neo4j(PropertyGraph(selection), target, mode)
     else:
-        with contextlib.nullcontext(sys.stdout.buffer) if args.to == "-" else replacing(target) as out:
+        with contextlib.nullcontext(sys.stdout.buffer) if args.to == "-" else replacing(target, mode) as out:
             if args.format == "graphml":
                 write_graphml(PropertyGraph(selection), out)
             else:
                 write_linked_data(selection, args.format, not args.no_provenance, out)
 
+    sys.stdout.flush()  # a failure must come before the word of success
     [(entities, facts)] = selection.rows("SELECT (SELECT count(*) FROM entities), count(*) FROM kept_facts")
     sizes = f"{counted(entities, 'entity', 'entities')} and {counted(facts, 'fact')}"
     print(f"Wrote {sizes} to {'standard output' if args.to == '-' else target}", file=sys.stderr)
@@ -68,6 +70,6 @@ def main(argv: list[str]) -> int:
 
 
 def _refuse_the_graphs_own_files(target: Path, folder: Path) -> None:
-    for name in ("manifest.json", "snapshots", "current", "extractions", "work"):
+    for name in (".kgpipe", "manifest.json", "report.json", "snapshots", "current", "extractions", "work"):
         if target.resolve().is_relative_to(folder / name):
             raise KgpipeError(f"{target} belongs to the graph itself. Give --to another path.")

@@ -174,3 +174,14 @@ def test_python_reads_networkx_rdflib_and_sparql(graph_dir, tables):
     assert graph.query(
         "SELECT ?s ?c ?n ?none {[] rdf:predicate wdt:P26; rdf:subject ?s; kg:confidence ?c; kg:docCount ?n}"
     ) == [{"s": "urn:kgpipe:id:marie", "c": 0.8, "n": 1, "none": None}]
+
+
+@pytest.mark.parametrize("private", ["kg", "kg/manifest.json", "kg/snapshots", "out/nodes.csv"])
+def test_an_export_is_as_private_as_its_graph_and_the_file_it_replaces(kgpipe, make, tmp_path, private):
+    folder = make.graph(tmp_path / "kg", [])
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/nodes.csv").touch()
+    (tmp_path / private).chmod(0o700)
+    for name, target in (("neo4j", "out"), ("turtle", "out/nodes.csv")):
+        assert kgpipe("export", folder, "--format", name, "--to", tmp_path / target)[0] == 0
+        assert (tmp_path / "out/nodes.csv").stat().st_mode & 0o777 == 0o600

@@ -8,11 +8,24 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph.snapshot import Snapshot
+from kgpipe.graph.store.manifest import MANIFEST
+
+
+def export_mode(snapshot: Snapshot) -> int:
+    """Permissions that let nobody read an export who could not read the graph."""
+    mode = 0o666
+    files = (snapshot.folder / MANIFEST, *snapshot.table_files("documents")[:1])
+    folders = {folder for file in files for folder in file.parents if folder.is_relative_to(snapshot.folder)}
+    for path in (*files, *folders):
+        needed = path.stat().st_mode & (0o011 if path in folders else 0o044)
+        mode &= 0o600 | (0o060 if needed & 0o070 else 0) | (0o006 if needed & 0o007 else 0)
+    return mode
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Compresses if the name ends in `.gz`."""
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """Compresses if the name ends in `.gz`. The umask and a file that is replaced both narrow `mode`."""
     try:
         if path.is_dir():
             raise KgpipeError(f"{path} is a folder. Give --to the name of a file.")
@@ -23,8 +36,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".kgpipe-{os.getpid()}-{target.name[:100]}")
+        if target.exists():
+            mode &= target.stat().st_mode | 0o600
         try:
-            with partial.open("wb") as out:
+            with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as out:
                 if path.suffix.lower() == ".gz":
                     with gzip.GzipFile("", "wb", 6, out, mtime=0) as archive:
                         yield cast(BinaryIO, archive)

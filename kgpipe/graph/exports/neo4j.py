@@ -16,7 +16,7 @@ _EDGE_HEADER = (
 )
 
 
-def write_neo4j(graph: PropertyGraph, folder: Path) -> str:
+def write_neo4j(graph: PropertyGraph, folder: Path, mode: int) -> str:
     """Writes nodes.csv and relationships.csv, and returns the command that imports them."""
     attributes = graph.attribute_names()
     delimiter = _array_delimiter(graph)
@@ -36,7 +36,7 @@ def write_neo4j(graph: PropertyGraph, folder: Path) -> str:
     )
     edges = ([*edge, graph.relation_names[edge.predicate].upper()] for edge in graph.edges())
     nodes_path, edges_path = folder / "nodes.csv", folder / "relationships.csv"
-    with replacing(nodes_path) as nodes_file, replacing(edges_path) as edges_file:
+    with replacing(nodes_path, mode) as nodes_file, replacing(edges_path, mode) as edges_file:
         _write(nodes_file, [*_NODE_HEADER, *(f"{name}:string[]" for name in attributes), ":LABEL"], nodes)
         _write(edges_file, _EDGE_HEADER, edges)
     options = [f"--nodes={nodes_path}", f"--relationships={edges_path}", "--multiline-fields=true"]
