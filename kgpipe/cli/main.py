@@ -2,12 +2,12 @@
 
 import argparse
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from kgpipe import __version__
+from kgpipe.cli.standard_output import checked_output, report
 from kgpipe.errors import KgpipeError
 
 # Each is a module of this package with `main(argv) -> int`.
@@ -50,14 +50,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser("kgpipe", "Turn a corpus into a knowledge graph.")
     parser.add_argument("--version", action="version", version=f"kgpipe {__version__}")
     try:
-        return dispatch(parser, COMMANDS, "kgpipe.cli.", sys.argv[1:] if argv is None else argv)
+        with checked_output():
+            return dispatch(parser, COMMANDS, "kgpipe.cli.", sys.argv[1:] if argv is None else argv)
     except KgpipeError as error:
-        print(f"kgpipe: {error}", file=sys.stderr)
+        report(str(error))
         return error.exit_code
     except KeyboardInterrupt:
-        print("kgpipe: interrupted", file=sys.stderr)
+        report("interrupted")
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        report(None)  # the reader, such as `head`, has all that it wants
         return 141

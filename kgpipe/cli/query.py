@@ -1,10 +1,16 @@
 """`kgpipe query`: SPARQL on a graph."""
 
+import argparse
 import io
 import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from kgpipe.cli.graph_arguments import add_folder, tolerate_narrow_terminal_encoding
 from kgpipe.cli.main import Parser
+
+if TYPE_CHECKING:
+    from kgpipe.graph.sparql import Solutions
 
 _EPILOG = """\
 These prefixes are built in: rdf rdfs xsd owl skos prov dcterms schema wd wdt,
@@ -20,28 +26,59 @@ def main(argv: list[str]) -> int:
     add_folder(parser)
     parser.add_argument("sparql", metavar="SPARQL", help="the query, or - to read it from standard input")
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table", help="default: table")
+    parser.add_argument(
+        "--timeout", type=_limit, default=0.0, metavar="SECONDS", help="stop the query then (default: never)"
+    )
+    parser.add_argument(
+        "--max_memory",
+        type=_limit,
+        default=1.0,
+        metavar="GB",
+        help="stop a query that takes more (default: 1); 0 for no limit",
+    )
     args = parser.parse_args(argv)
 
-    from kgpipe.graph import sparql_results
+    from kgpipe.cli.watchdog import Watchdog
     from kgpipe.graph.snapshot import Snapshot
     from kgpipe.graph.sparql import SparqlStore
-    from kgpipe.graph.words import counted
+    from kgpipe.graph.sparql_errors import check_syntax
 
     store = SparqlStore(Snapshot.open(args.folder), notify=lambda message: print(message, file=sys.stderr))
     query = (
         sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if args.sparql == "-" else args.sparql
     )
-    result = store.query(query)
-    if args.format == "table":
+    with Watchdog() as watchdog:
+        watchdog.limit(args.timeout, args.max_memory)
+        check_syntax(query, store.prefixes)  # before a load that may take minutes
+        watchdog.limit(0, 0)  # a load that was stopped each time would never reach the cache
+        store.load()
+        watchdog.limit(args.timeout, args.max_memory)
+        _print(store.query(query), args.format, store.prefixes)
+    return 0
+
+
+def _print(result: "Solutions | bool", format_name: str, prefixes: Mapping[str, str]) -> None:
+    from kgpipe.graph import sparql_results
+    from kgpipe.graph.words import counted
+
+    if format_name == "table":
         tolerate_narrow_terminal_encoding()
-        rows = sparql_results.write_table(result, store.prefixes, sys.stdout)
+        rows = sparql_results.write_table(result, prefixes, sys.stdout)
         if not isinstance(result, bool):
             sys.stdout.flush()
             print(f"({counted(rows, 'row')})", file=sys.stderr)
-    elif args.format == "csv":
+    elif format_name == "csv":
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         sparql_results.write_csv(result, sys.stdout)
     else:
         sparql_results.write_json(result, sys.stdout)
-    return 0
+
+
+def _limit(text: str) -> float:
+    try:
+        if (value := float(text)) >= 0:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up, such as 30")
