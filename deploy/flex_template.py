@@ -10,6 +10,8 @@ from kgpipe.cli.main import main
 _SWITCHES = {
     "--concepts": (["--concepts"], ["--no_concepts"]),
     "--force_prune": (["--force_prune"], []),
+    "--force_replace": (["--force_replace"], []),
+    "--ids_per_file": (["--ids_per_file"], []),
     "--prune": (["--prune"], []),
     "--reextract": (["--reextract"], []),
 }

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kgpipe.graph.reader import Graph
     from kgpipe.tag.extractor import Extractor
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Document",
     "Extraction",

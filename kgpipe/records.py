@@ -23,6 +23,8 @@ class Document:
     date: str | None = None  # ISO 8601, as precise as the input was
     fields: tuple[tuple[str, str], ...] = ()  # further input fields that the user asked to carry
     flags: tuple[str, ...] = ()  # warnings that do not stop extraction, such as "other_language"
+    version: str | None = None  # this and the next tell which of two records of one id is the later
+    updated: str | None = None  # ISO 8601
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,9 +51,7 @@ def _check_corpus(data: Path | None) -> None:
     second = read_passages([FOLDER / "second_labelling.jsonl"], data)
     scores = [agreement(first[entry.name], entry.passage) for entry in second if entry.name in first]
     facts, statuses = (sum(column, Score()) for column in zip(*scores, strict=True))
-    print(
-        f"agreement on {len(scores)} passages: F1 {facts.f1:.1%} for facts, {statuses.f1:.1%} for status"
-    )
+    print(f"agreement on {len(scores)} passages: F1 {facts.f1:.1%} for facts, {statuses.f1:.1%} for status")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -28,6 +28,7 @@ _READINGS = {
     "SPOUSE": ("PER", "PER", "P26 ~P26", ""),
     "SUBSIDIARY_OF": ("ORG", "ORG", "P749 ~P355", ""),
 }
+_MEMBERSHIP = re.compile(r"\b(?:members?|fellow|band|inducted)\b", re.IGNORECASE)
 _SEXES = {"He": re.compile(r"\b(?:he|his)\b"), "She": re.compile(r"\b(?:she|her)\b")}
 
 
@@ -64,6 +65,8 @@ def web_record(sentence: WebSentence, extraction: Extraction) -> dict[str, Any]:
             ]
             # The model's reading tells a member from an employee, and a father from a mother.
             relations.update(sure)
+            if implies == "P108" and _MEMBERSHIP.search(sentence.text):
+                implies = "P463"
             if not sure or implies not in leaves_open:
                 relations.update(directed(subject, implies, target))
     return {

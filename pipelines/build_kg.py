@@ -27,8 +27,9 @@ from kgpipe.transforms.build.steps import TALLY
 
 
 def compose(pipeline: beam.Pipeline, request: Request) -> None:
-    run = pipeline | Plan(request)
-    changes = run | ReadInput() | CompareWithGraph(run)
+    planned = pipeline | Plan(request)
+    run = planned["main"]
+    changes = planned | ReadInput(run) | CompareWithGraph(run)
     # From here on the run knows its size. If nothing has changed, no rows flow until the commit.
     run = changes[TALLY] | SizeSnapshot(run)
 

@@ -31,6 +31,13 @@ def write_corpus(path, texts, extra_lines=()):
     return path
 
 
+def write_files(folder, texts):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, body in texts.items():
+        (folder / f"{name}.txt").write_text(body, "utf-8")
+    return folder
+
+
 def run(*arguments):
     """The exit code, standard output and standard error of a command."""
     out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()

@@ -11,6 +11,7 @@ from typing import Any
 
 from kgpipe.cli.main import Parser
 from kgpipe.corpus import LocalFileSystem, ReadOptions, add_read_flags
+from kgpipe.corpus.faults import source_of
 from kgpipe.errors import KgpipeError
 from kgpipe.graph.store.storage import is_uri
 from kgpipe.linking.options import NONE, add_linking_arguments
@@ -23,9 +24,10 @@ Any Beam option may follow, such as --runner=Dataflow or --direct_num_workers=4.
 exit codes:
   0  the graph is up to date
   2  a mistake in the flags or in what they name
-  3  the input was refused: nothing readable, too many rejects, or too large a prune
+  3  the input was refused: nothing readable, too many rejects, or too much pruned or replaced
   4  another run has the graph
-  5  the output could not be read or written"""
+  5  the output could not be read or written
+  6  a device, the memory or the input's file system failed"""
 
 
 def build_parser() -> Parser:
@@ -43,6 +45,9 @@ def build_parser() -> Parser:
     )
     kept.add_argument("--base_iri", metavar="IRI", help="the namespace of entities in RDF")
     add_read_flags(kept)
+    kept.add_argument(
+        "--ids_per_file", action="store_true", default=None, help="records' ids start again in each file"
+    )
     add_linking_arguments(kept)
     kept.add_argument(
         "--concepts", action="store_true", default=None, help="add SKOS links between related nodes"
@@ -62,6 +67,9 @@ def build_parser() -> Parser:
     removal.add_argument("--prune", action="store_true", help="drop every document that is not in this input")
     removal.add_argument(
         "--force_prune", action="store_true", help="allow --prune to drop over half the graph"
+    )
+    removal.add_argument(
+        "--force_replace", action="store_true", help="let older, empty or unrelated texts replace stored ones"
     )
     removal.add_argument("--delete", metavar="ID", help="drop these documents, and keep them out", **many)
     removal.add_argument("--delete_from", metavar="FILE", help="the same, with one id a line", **many)
@@ -124,7 +132,7 @@ def _full_path(path: str) -> str:
 
 def _as_file_id(doc_id: str) -> str:
     with contextlib.suppress(ValueError):  # a null character
-        return doc_id if is_uri(doc_id) else LocalFileSystem().resolve(doc_id)
+        return doc_id if is_uri(doc_id) else source_of(LocalFileSystem().resolve(doc_id))
     return doc_id
 
 

@@ -19,7 +19,7 @@ from kgpipe.cli.build_dataflow import prepare_job
 from kgpipe.cli.build_progress import progress_bar
 from kgpipe.cli.build_runner import is_dataflow, is_local, make_pipeline
 from kgpipe.corpus import find_files
-from kgpipe.errors import KgpipeError
+from kgpipe.errors import KgpipeError, MachineFailure
 from kgpipe.graph.rdf import check_base_iri
 from kgpipe.graph.store import folder
 from kgpipe.graph.store.failures import InputRefused, OutputBusy, StorageFailure
@@ -36,7 +36,9 @@ from kgpipe.transforms.models import open_model
 # By path, since a user's project may have a `pipelines` package of its own, which would be found first.
 compose = runpy.run_path(str(Path(__file__).parents[2] / "pipelines" / "build_kg.py"))["compose"]
 
-_ERRORS = {error.__name__: error for error in (KgpipeError, InputRefused, OutputBusy, StorageFailure)}
+_ERRORS = {
+    error.__name__: error for error in (KgpipeError, InputRefused, MachineFailure, OutputBusy, StorageFailure)
+}
 _ERROR_TEXT = re.compile(rf"\b({'|'.join(_ERRORS)}): (.*?)(?: \[while running '|\n\n|\Z)", re.DOTALL)
 
 
@@ -112,14 +114,12 @@ def _check_request(request: Request, storage: Storage) -> None:
         from kgpipe.linking.concepts.encoder import check_encoder
 
         check_encoder()
+    with storage_errors(storage.root):
+        exists = next(storage.walk("snapshots"), None) is not None
     if request.inputs:
-        find_files(request.inputs, InputFiles(), request.output)
-    else:
-        with storage_errors(storage.root):
-            if read_if_present(storage, MANIFEST) is None:
-                raise KgpipeError(
-                    f"There is no graph in {storage.root} yet. Name the documents with --input."
-                )
+        find_files(request.inputs, InputFiles(), request.output, may_be_empty=exists and not request.prune)
+    elif not exists:
+        raise KgpipeError(f"There is no graph in {storage.root} yet. Name the documents with --input.")
 
 
 @contextlib.contextmanager

@@ -18,10 +18,11 @@ _CHANGES = {
     "metadata_edited": "with a new source or metadata",
     "unchanged": "unchanged",
     "repeated": "given twice",
+    "superseded": "older than the version kept",
     "pruned": "pruned",
     "deleted": "deleted",
     "kept_out": "kept out by --delete",
-    "spared": "not pruned, since their file has rejects",
+    "spared": "kept, since their file is empty, offline or has rejects",
 }
 
 
@@ -45,6 +46,11 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
         yield f"  skipped    {_by_cause(report['files']['skipped'])} (files)"
     if report["flagged"]:
         yield f"  flagged    {_by_cause(report['flagged'])} (see documents.flags)"
+    if report["repaired"]:
+        yield f"  repaired   {_repairs(report['repaired'])}"
+    if report["documents"]["pruned"] and (older := report["options"]["keep_snapshots"] - 1):
+        later = counted(older, "more run changes", "more runs change")
+        yield f"  pruned     texts stay in older snapshots until {later} the graph; --delete erases at once"
     if report["unmatched_corrections"]:
         yield f"  unmatched  {_unmatched(report['unmatched_corrections'], storage)}"
     if "sample_share" in report:
@@ -64,6 +70,13 @@ def duration(seconds: float) -> str:
 
 def _by_cause(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {cause}" for cause, count in counts.items() if count)
+
+
+def _repairs(paths: list[str]) -> str:
+    names = ["/".join(path.split("/")[2:]) for path in paths]
+    shown = ", ".join(names[:_SAMPLES]) + ", ..." * (len(names) > _SAMPLES)
+    lost = "; earlier rejects are lost" * any(name.startswith("rejects/") for name in names)
+    return f"{counted(len(names), 'missing or damaged file')}, written anew: {shown}{lost}"
 
 
 def _unmatched(numbers: list[int], storage: Storage) -> str:

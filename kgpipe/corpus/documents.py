@@ -1,7 +1,6 @@
 """Records and whole files as documents, with their ids."""
 
 import datetime
-import hashlib
 import json
 import math
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from kgpipe.corpus import limits
 from kgpipe.corpus.dates import iso_date
 from kgpipe.corpus.faults import Fault
 from kgpipe.corpus.fields import Fields, Record, choose_fields
+from kgpipe.corpus.ids import plain_id, text_id
 from kgpipe.corpus.language import is_other_language
 from kgpipe.corpus.options import ReadOptions
 from kgpipe.records import Document
@@ -38,7 +38,7 @@ def record_document(record: Record, source: str, options: ReadOptions, fields: F
     fields = fields or choose_fields(tuple(record), options)
     text = _text(record.get(fields.text), fields.text)
     given_id = _string(record.get(fields.id)).strip() if fields.id is not None else ""
-    doc_id = escape_surrogates(given_id) or hashlib.sha256(text.encode()).hexdigest()[:32]
+    doc_id = escape_surrogates(plain_id(given_id)) or text_id(text)
     return _document(doc_id, source, text, record, fields, (), options)
 
 
@@ -70,6 +70,8 @@ def _document(
         date=date,
         fields=tuple((name, given) for name, given in carried.items() if given),
         flags=flags,
+        version=value(fields.version).strip() or None,
+        updated=iso_date(value(fields.updated).strip()),
     )
 
 

@@ -1,8 +1,10 @@
 """Why input could not be used, and where."""
 
+import os
 import re
 from dataclasses import dataclass
 
+from kgpipe.errors import MachineFailure
 from kgpipe.records import Reject
 from kgpipe.text.decoding import escape_surrogates
 
@@ -41,8 +43,8 @@ def as_fault(error: Exception) -> Fault:
     """Parsers of damaged files raise nearly anything, and none of it may stop a run."""
     if isinstance(error, Fault):
         return error
-    if isinstance(error, OSError) and error.errno:
-        return Fault("unreadable", f"the file could not be read: {error.strerror}")
+    if isinstance(error, ImportError | MemoryError | MachineFailure):
+        raise error  # the worker is at fault, not the file
     detail = " ".join(str(error).split())[:200]
     return Fault("damaged", f"the file could not be read: {type(error).__name__}: {detail}")
 
@@ -52,7 +54,16 @@ def too_large(what: str, limit: int, code: str = "too_large") -> Fault:
 
 
 def source_of(path: str, line: int | None = None) -> str:
-    return escape_surrogates(path) + ("" if line is None else f":{line}")
+    """The path has slashes, and its bytes are read as UTF-8 in any locale."""
+    spelled = os.fsencode(path).decode("utf-8", "surrogateescape") if "://" not in path else path
+    return escape_surrogates(spelled.replace(os.sep, "/")) + ("" if line is None else f":{line}")
+
+
+def respelled(source: str) -> str:
+    """A stored source as `source_of` gives it, though its run's locale may have escaped every accent."""
+    unescaped = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda match: chr(int(match[1], 16)), source)
+    spelled = unescaped.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    return escape_surrogates(spelled.replace(os.sep, "/"))
 
 
 def file_of(source: str) -> str:

@@ -28,6 +28,11 @@ _DATE = (
     *("date", "published", "publishedat", "publisheddate", "datepublished", "publicationdate"),
     *("publishdate", "pubdate", "created", "createdat", "timestamp"),
 )
+_VERSION = ("version", "revision", "rev", "versionnumber", "revisionid", "revid")
+_UPDATED = (
+    *("updated", "updatedat", "dateupdated", "lastupdated", "modified", "modifiedat", "datemodified"),
+    *("lastmodified", "versioncreated"),
+)
 _NESTED_LEVELS = 4
 
 
@@ -38,10 +43,13 @@ class Fields:
     title: str | None
     url: str | None
     date: str | None
+    version: str | None
+    updated: str | None
     carried: tuple[tuple[str, str], ...]  # as the user named it, and as the record does
 
     def names(self) -> list[str]:
-        names = (self.text, self.id, self.title, self.url, self.date, *(name for _, name in self.carried))
+        names = [self.text, self.id, self.title, self.url, self.date, self.version, self.updated]
+        names += [name for _, name in self.carried]
         return [name for name in dict.fromkeys(names) if name is not None]
 
 
@@ -83,6 +91,8 @@ def choose_fields(names: tuple[str, ...], options: ReadOptions) -> Fields:
         title=first(_TITLE),
         url=first(_URL),
         date=first(_DATE),
+        version=first(_VERSION),
+        updated=first(_UPDATED),
         carried=tuple((asked, found[0]) for asked in options.carry_fields if (found := _named(names, asked))),
     )
 

@@ -64,6 +64,8 @@ class LocalFileSystem:
             visited.add(real)
             with os.scandir(current) as scan:
                 entries = sorted(scan, key=lambda entry: entry.name)
+            if not entries and os.path.islink(current) and current != folder:
+                yield File(current, 0)  # as a share that is not mounted looks
             for entry in entries:
                 if os.path.isdir(entry.path):
                     closed_to_us = entry.name.startswith((".", "lost+found")) and not os.access(

@@ -37,6 +37,10 @@ def format_by_name(path: str) -> str | None:
     return _FORMATS.get(extension[1]) if extension else ""
 
 
+def holds_records(path: str) -> bool:
+    return format_by_name(path) in ("json", "csv", "tsv", "parquet")
+
+
 def detect_format(path: str, head: bytes) -> str:
     """A signature outranks the name. `head` is the start of the content, decompressed."""
     for signature, name in _SIGNATURES.items():

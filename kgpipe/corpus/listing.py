@@ -3,31 +3,50 @@
 import fnmatch
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
+from pathlib import PurePath
+from typing import NamedTuple
 
+from kgpipe.corpus.faults import source_of
 from kgpipe.corpus.files import File, FileSystem
-from kgpipe.corpus.formats import SUPPORTED, format_by_name
+from kgpipe.corpus.formats import SUPPORTED, format_by_name, holds_records
 from kgpipe.errors import KgpipeError
 from kgpipe.text.decoding import escape_surrogates
 
 _WILDCARD = re.compile(r"[*?\[]")
 # Besides dot files: Office's lock files, and what macOS, Hadoop and Spark leave next to the data.
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|_temporary|_delta_log|_(?:common_)?metadata)\Z")
+_GRAPH_MARK = re.compile(r"(.*)/(?:\.kgpipe|snapshots/\d{6}-\w+/snapshot\.json)")
+_INSIDE_GRAPH = re.compile(r"(.*)/(?:current|snapshots)(?:/.*)?")
+_GRAPH_PARTS = ("current", "manifest.json", "report.json", "snapshots", "work")
+
+
+class Root(NamedTuple):
+    """The folder that was given, searched or linked to, spelled as sources are."""
+
+    folder: str
+    single_files: bool = False  # its files were given one by one
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
     files: tuple[File, ...]  # distinct, in order of their paths
-    skipped: dict[str, int]  # by cause: "hidden", "output" or "unknown_format"
+    skipped: dict[str, int]  # by cause: "graph", "hidden", "offline", "output" or "unknown_format"
+    roots: dict[Root, list[File]]  # the same files
+    offline: tuple[str, ...]  # linked folders that are empty or gone, spelled as sources are
+    emptied: frozenset[str]  # folders whose files of records all have no bytes
 
 
-def find_files(inputs: Sequence[str], fs: FileSystem, output: str | None = None) -> Listing:
+def find_files(
+    inputs: Sequence[str], fs: FileSystem, output: str | None = None, may_be_empty: bool = False
+) -> Listing:
+    """With `may_be_empty`, a folder that has nothing to read is no mistake, though a missing one is."""
     output = _slashed(fs.resolve(output)).rstrip("/") + "/" if output else None
-    files: dict[str, File] = {}
+    files: dict[str, tuple[Root, File]] = {}
     skipped: dict[str, str] = {}
     problems = []
     for given in inputs:
@@ -37,30 +56,52 @@ def find_files(inputs: Sequence[str], fs: FileSystem, output: str | None = None)
             where = error.filename or given
             problems.append(f"input {where} cannot be read: {error.strerror or error}")
             continue
-        if not found:
+        if not found and not (may_be_empty and _is_searchable(given, fs)):
             problems.append(_nothing_at(given, fs))
-        for file, cause in found:
+        for root, file, cause in found:
             if cause:
                 skipped[file.path] = cause
             else:
-                files[file.path] = file
+                files[file.path] = min((root, file), files.get(file.path, (root, file)), key=_widest_first)
     if problems:
         raise KgpipeError(escape_surrogates("; ".join(problems)) + ". Check --input.")
     counts = dict(sorted(Counter(cause for path, cause in skipped.items() if path not in files).items()))
-    if not files:
+    if not files and not may_be_empty:
         causes = ", ".join(f"{count} {cause.replace('_', ' ')}" for cause, count in counts.items())
         raise KgpipeError(
             f"the input has no file to read (skipped: {causes or 'none'}). Give {SUPPORTED} files "
             "outside the output folder, or name files with other extensions, as in 'folder/*.log'."
         )
-    return Listing(tuple(files[path] for path in sorted(files)), counts)
+    roots = defaultdict(list)
+    for path in sorted(files):
+        roots[files[path][0]].append(files[path][1])
+    listed = tuple(files[path][1] for path in sorted(files))
+    offline = [source_of(path) for path, cause in skipped.items() if cause == "offline"]
+    return Listing(listed, counts, dict(roots), tuple(offline), frozenset(_with_empty_dumps(listed)))
 
 
-def _expand(given: str, fs: FileSystem, output: str | None) -> Iterator[tuple[File, str | None]]:
+def _widest_first(found: tuple[Root, File]) -> tuple[bool, str]:
+    return found[0].single_files, found[0].folder
+
+
+def _with_empty_dumps(files: Sequence[File]) -> set[str]:
+    dumps = [
+        (source_of(file.path).rpartition("/")[0], file.size) for file in files if holds_records(file.path)
+    ]
+    return {folder for folder, _ in dumps} - {folder for folder, size in dumps if size}
+
+
+def _is_searchable(given: str, fs: FileSystem) -> bool:
+    """A bucket has no empty folders, so there a typo and a quiet night look alike."""
+    folder = _split_glob(fs.resolve(given), fs)[0] if _WILDCARD.search(given) else fs.resolve(given)
+    return bool(given) and ("://" in folder or os.path.isdir(folder))
+
+
+def _expand(given: str, fs: FileSystem, output: str | None) -> Iterator[tuple[Root, File, str | None]]:
     """Each file with the cause for skipping it, if any. What exists is a path, whatever its characters."""
     path = fs.resolve(given)
     if (size := fs.size(path)) is not None:
-        yield File(path, size), None
+        yield Root(source_of(path).rpartition("/")[0], single_files=True), File(path, size), None
         return
     root, pattern = path, list[str]()
     found = list(fs.walk(root))
@@ -70,21 +111,55 @@ def _expand(given: str, fs: FileSystem, output: str | None) -> Iterator[tuple[Fi
     prefix = _slashed(root).rstrip("/") + "/"
     if output and prefix != output and prefix.startswith(output):
         output = None  # the user keeps the corpus in a folder of its own inside the output folder
+    graphs = _graph_folders(root, found, fs)
     for file in found:
         parts = _parts_below(root, file)
         if file.path.endswith("/") or not _matches(pattern, parts):
             continue
-        file = File(fs.resolve(file.path), file.size)
+        walked, file = file.path, File(fs.resolve(file.path), file.size)
+        cause = None
         if output and _slashed(file.path).startswith(output):
-            yield file, "output"
+            cause = "output"
+        elif any(_is_graph_file(_slashed(walked), graph) for graph in graphs):
+            cause = "graph"
         elif any(_HIDDEN.match(part) and not _asks_for(pattern, part) for part in parts):
-            yield file, "hidden"
+            cause = "hidden"
+        elif not file.size and _is_offline(walked):
+            file, cause = File(os.path.realpath(walked), 0), "offline"
         elif format_by_name(file.path) is None and not (
             _names_extension(pattern) and _name_matches(pattern[-1], parts[-1])
         ):
-            yield file, "unknown_format"
-        else:
-            yield file, None
+            cause = "unknown_format"
+        yield _root_of(root, walked, file.path), file, cause
+
+
+def _root_of(root: str, walked: str, resolved: str) -> Root:
+    """A linked folder that lies elsewhere is a root of its own."""
+    if not _slashed(resolved).startswith(_slashed(root).rstrip("/") + "/"):
+        links = (folder for folder in map(str, PurePath(walked).parents) if os.path.islink(folder))
+        root = os.path.realpath(next(links, os.path.dirname(resolved)))
+    return Root(source_of(root).rstrip("/"))
+
+
+def _is_offline(path: str) -> bool:
+    """A link to a folder that is empty or gone. One with a document's name is left for reading to report."""
+    return os.path.islink(path) and (
+        os.path.isdir(path) or not (os.path.exists(path) or format_by_name(path))
+    )
+
+
+def _graph_folders(root: str, found: Sequence[File], fs: FileSystem) -> set[str]:
+    """Graphs in or around the input. One's table of documents, named by itself, is input like any other."""
+    paths = (_slashed(file.path) for file in found)
+    graphs = {match[1] for match in map(_GRAPH_MARK.fullmatch, paths) if match}
+    around = _INSIDE_GRAPH.fullmatch(_slashed(root).rstrip("/"))
+    if around and not around[0].endswith("/documents") and fs.size(f"{around[1]}/.kgpipe") is not None:
+        graphs.add(around[1])
+    return graphs
+
+
+def _is_graph_file(path: str, graph: str) -> bool:
+    return path.startswith(f"{graph}/") and path[len(graph) + 1 :].partition("/")[0] in _GRAPH_PARTS
 
 
 def _split_glob(path: str, fs: FileSystem) -> tuple[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,6 +25,9 @@ class ParquetTable:
             self.fields: Fields = choose_fields(tuple(columns), options)
         except Fault as fault:
             raise Fault("bad_header", fault.reason) from None
+        # Some versions of PyArrow read these as bytes.
+        stored = map(self._file.schema.column, range(len(self._file.schema)))
+        self._uuids = {column.path for column in stored if column.logical_type.type == "UUID"}
         self._columns = list(dict.fromkeys(columns[name] for name in self.fields.names()))
 
     def row_groups(self) -> Iterator[tuple[int, int]]:
@@ -54,7 +58,11 @@ class ParquetTable:
             for batch in self._file.iter_batches(_BATCH_ROWS, [index], self._columns, use_threads=False):
                 for offset in range(max(wanted.start - row, 0), min(wanted.stop - row, len(batch))):
                     cells = zip(batch.schema.names, batch.columns, strict=True)
-                    yield row + offset + 1, flatten({name: _value(column, offset) for name, column in cells})
+                    record = flatten({name: _value(column, offset) for name, column in cells})
+                    for name in self._uuids:
+                        if isinstance(record.get(name), bytes):
+                            record[name] = UUID(bytes=record[name])
+                    yield row + offset + 1, record
                 row += len(batch)
                 if row >= wanted.stop:
                     return

@@ -1,9 +1,8 @@
 """A shard as documents and rejects."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
-from typing import BinaryIO
 
 from kgpipe.corpus import limits
 from kgpipe.corpus.content import Content
@@ -16,6 +15,7 @@ from kgpipe.corpus.files import FileSystem
 from kgpipe.corpus.formats import binary_fault, detect_format, has_compressed_name
 from kgpipe.corpus.json_records import json_records
 from kgpipe.corpus.json_values import Piece, cut_json, json_layout
+from kgpipe.corpus.opening import open_input
 from kgpipe.corpus.options import ReadOptions
 from kgpipe.corpus.shards import Shard, seekable
 from kgpipe.records import Document, Reject
@@ -25,24 +25,17 @@ from kgpipe.text.decoding import decode, looks_binary
 _Row = tuple[int, Record | Fault, Fields | None]
 
 
-def read_shard(shard: Shard, fs: FileSystem, options: ReadOptions) -> Iterator[Document | Reject]:
-    """Lazy. Bad input never raises: it gives a reject, after whatever could be read."""
+def read_shard(
+    shard: Shard, fs: FileSystem, options: ReadOptions
+) -> Generator[Document | Reject, None, None]:
+    """Lazy. Bad input gives a reject, after whatever could be read. Only a fault of the machine raises."""
     try:
         if shard.refusal:
             raise Fault(*shard.refusal)
-        with _open(shard.file.path, fs) as stream:
+        with open_input(shard.file.path, fs) as stream:
             yield from _read(shard, Content(stream), options)
-    except (ImportError, MemoryError):
-        raise  # the worker is at fault, not the file
     except Exception as error:
         yield as_fault(error).reject(shard.file.path)
-
-
-def _open(path: str, fs: FileSystem) -> BinaryIO:
-    try:
-        return fs.open(path)
-    except OSError as error:
-        raise Fault("unreadable", f"the file could not be opened: {error.strerror or error}") from None
 
 
 def _read(shard: Shard, content: Content, options: ReadOptions) -> Iterator[Document | Reject]:
@@ -70,6 +63,8 @@ def _read(shard: Shard, content: Content, options: ReadOptions) -> Iterator[Docu
         if isinstance(record, Fault):
             yield record.reject(path, line)
             continue
+        if "kgpipe_version" in record and "exit_code" in record:
+            continue  # a report of ours, which a scheduler keeps beside the corpus
         try:
             yield record_document(record, source_of(path, line), options, fields)
         except (ImportError, MemoryError):

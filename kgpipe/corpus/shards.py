@@ -14,7 +14,9 @@ from kgpipe.corpus.faults import Fault
 from kgpipe.corpus.files import File, FileSystem
 from kgpipe.corpus.formats import detect_format, format_by_name, has_compressed_name
 from kgpipe.corpus.json_values import cut_json, json_layout, may_start_shard
+from kgpipe.corpus.opening import open_input
 from kgpipe.corpus.options import ReadOptions
+from kgpipe.errors import MachineFailure
 
 # Where a shard must decompress all that precedes it, their number bounds the wasted work.
 _MOST_SEQUENTIAL_SHARDS = 256
@@ -39,7 +41,7 @@ def split_file(file: File, fs: FileSystem, options: ReadOptions, shard_bytes: in
     if file.size <= shard_bytes and not may_be_larger:
         return whole
     try:
-        with fs.open(file.path) as stream:
+        with open_input(file.path, fs) as stream:
             content = Content(stream)
             format = detect_format(file.path, content.head)
             if format == "parquet":
@@ -59,6 +61,8 @@ def split_file(file: File, fs: FileSystem, options: ReadOptions, shard_bytes: in
             for position in _record_starts(Content(stream), format, options):
                 if position.offset - starts[-1].offset >= shard_bytes:
                     starts.append(position)
+    except MachineFailure:
+        raise
     except Exception:
         return whole
     ends = [*(start.offset for start in starts[1:]), None]

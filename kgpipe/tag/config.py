@@ -62,6 +62,7 @@ class ModelConfig:
     calibration: Calibration = Calibration()
     language: str = "en"
     statuses: bool = False  # whether it tells stated relations from ended, denied and uncertain ones
+    lowers_capitals: bool = False  # whether it was trained to read a sentence in capitals in lower case
 
     @property
     def status_outputs(self) -> int:

@@ -33,7 +33,7 @@ class Backend(Protocol):
 
 
 def load_tokenizer(info: ModelInfo) -> WindowTokenizer:
-    return WindowTokenizer(Tokenizer.from_file(str(info.path / TOKENIZER)))
+    return WindowTokenizer(Tokenizer.from_file(str(info.path / TOKENIZER)), info.config.lowers_capitals)
 
 
 class Predictor:
@@ -96,8 +96,7 @@ class Predictor:
 
     def stitch(self, text: str, windows: Sequence[Window], candidates: Iterator[Candidates]) -> Extraction:
         """Takes one of `candidates` for each window."""
-        kinds = [self.schema.types[name].kind for name in self.config.types]
-        stitcher = Stitcher(text, self.config, kinds, self.floor)
+        stitcher = Stitcher(text, self.config, self.schema, self.floor)
         for following in [*windows[1:], None] if windows else []:
             stitcher.add(next(candidates), following)
         return stitcher.extraction()

@@ -1,13 +1,12 @@
 """Joins the windows of one text into its extraction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 
 from kgpipe.records import ASSERTED, STATUSES, Extraction, JobTitle, Mention, Relation, Span, Status
-from kgpipe.schema import Kind
+from kgpipe.schema import Schema
 from kgpipe.tag.candidates import Candidates, choose_evidence, logistic
 from kgpipe.tag.config import ModelConfig
 from kgpipe.tag.datelines import dateline_clusters
@@ -18,8 +17,9 @@ from kgpipe.tag.tokens import Window
 class Stitcher:
     """Takes a text's windows in order. Of two that overlap, each names the mentions in its own half."""
 
-    def __init__(self, text: str, config: ModelConfig, kinds: Sequence[Kind], floor: float) -> None:
-        self._text, self._config, self._kinds, self._floor = text, config, kinds, floor
+    def __init__(self, text: str, config: ModelConfig, schema: Schema, floor: float) -> None:
+        self._text, self._config, self._schema, self._floor = text, config, schema, floor
+        self._kinds = [schema.types[name].kind for name in config.types]
         self._names = NameIndex()
         self._clusters = 0
         self._seen: dict[Span, int] = {}  # the previous window's mentions, and their clusters
@@ -92,16 +92,24 @@ class Stitcher:
             strict=True,
         ):
             key = (numbers[subject], relation, numbers[target])
-            if key[0] != key[2] and confidence > self._relations.get(key, (0,))[0]:
+            earlier = self._relations.get(key)
+            if key[0] != key[2] and (
+                earlier is None
+                or self._rank(confidence, STATUSES[status]) > self._rank(earlier[0], earlier[2])
+            ):
                 sentences = tuple(compress(found.window.sentences, chosen))
                 self._relations[key] = (confidence, sentences, STATUSES[status])
 
+    def _rank(self, confidence: float, status: Status) -> tuple[bool, float]:
+        """A rumour in one window does not undo what another states."""
+        return confidence >= 0.5 and status != "uncertain", confidence
+
     def extraction(self) -> Extraction:
         types = defaultdict(list)
-        titles: dict[int, Span] = {}
+        titles: dict[int, tuple[Span, str]] = {}
         for span, mention_type, cluster in self._kept:
             if self._kinds[mention_type] == "job_title":
-                titles.setdefault(cluster, span)
+                titles.setdefault(cluster, (span, self._config.types[mention_type]))
             else:
                 types[cluster].append(mention_type)
         numbers = {cluster: number for number, cluster in enumerate(types)}
@@ -117,11 +125,15 @@ class Stitcher:
             if subject in numbers and target in numbers
         ]
         job_titles = {
-            (titles[target], numbers[subject]): (confidence, status == "ended")
-            for (subject, _, target), (confidence, _, status) in sorted(
+            (titles[target][0], numbers[subject]): (confidence, status == "ended")
+            for (subject, relation, target), (confidence, _, status) in sorted(
                 self._relations.items(), key=lambda item: item[1]
             )
-            if subject in numbers and target in titles and target not in numbers and status in ASSERTED
+            if subject in numbers
+            and target in titles
+            and target not in numbers
+            and status in ASSERTED
+            and self._schema.allows(names[subject], self._config.relations[relation], titles[target][1])
         }
         return Extraction(
             mentions,

@@ -44,7 +44,7 @@ def word_shape(form: str) -> int:
     return 7 if form.isupper() else 8
 
 
-def _forms(sentence: list[Word]) -> list[str]:
+def _lowered(sentence: list[Word]) -> list[str]:
     """A sentence in capitals is read in lower case: neither tells names, and encoders know that better."""
     forms = [word.form for word in sentence]
     if "".join(forms).isupper() and sum(map(str.isalpha, forms)) >= _FEWEST_IN_CAPITALS:
@@ -53,7 +53,8 @@ def _forms(sentence: list[Word]) -> list[str]:
 
 
 class WindowTokenizer:
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, lowers_capitals: bool = False) -> None:
+        self._lowers_capitals = lowers_capitals
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self.tokenizer = tokenizer
@@ -79,7 +80,9 @@ class WindowTokenizer:
             for sentence in paragraph:
                 sentence_starts.append(len(words))
                 words.extend(sentence)
-                forms.extend(_forms(sentence))
+                forms.extend(
+                    _lowered(sentence) if self._lowers_capitals else (word.form for word in sentence)
+                )
         previous_ends = [-1] + [word.end for word in words]
         encoded = [
             self._encode_word(form, word.start != end)

@@ -22,7 +22,7 @@ _ABBREVIATIONS = frozenset(
     Jr Sr Inc Ltd Co Corp Bros Ph Ave""".split()  # noqa: SIM905
 )
 # After an abbreviation, only a word that is no part of a name shows that the sentence has ended too.
-_SENTENCE_OPENERS = frozenset(
+SENTENCE_OPENERS = frozenset(
     "The He She It They We His Her Its Their This These That There In On At As After But However".split()  # noqa: SIM905
 )
 
@@ -81,5 +81,5 @@ def _opens_sentence(words: list[Word], stop: int, after: int) -> bool:
     if words[stop].form == "." and stop > 0 and _touches(words, stop):
         before = words[stop - 1].form
         if before in _ABBREVIATIONS or (len(before) == 1 and before.isalpha()):
-            return following in _SENTENCE_OPENERS
+            return following in SENTENCE_OPENERS
     return following in _OPENERS or (following[0].isalnum() and not following[0].islower())

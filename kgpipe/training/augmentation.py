@@ -83,14 +83,16 @@ class Augmenter:
             donor = self._random.choice(self._documents)
             sentences = sentence_spans(donor.text)[: self._random.randint(1, 2)]
             donor = opening(donor, sentences[-1].end if sentences else 0)
-            if donor.mentions and known.isdisjoint(_name_stems(donor.mentions)):
+            if not donor.mentions or _POINTS_BACK.search(donor.text, 0, donor.mentions[0].start):
+                continue  # a reader would take its "he" for someone in the host
+            if known.isdisjoint(_name_stems(donor.mentions)):
                 places = [
                     start
-                    for start, end in sentence_spans(host.text)[1:]
+                    for start, end in sentence_spans(host.text)
                     if not _POINTS_BACK.search(host.text, start, end)
                     and not any(mention.start < start < mention.end for mention in host.mentions)
                 ]
-                return insert(host, donor, self._random.choice([0, *places, len(host.text)]))
+                return insert(host, donor, self._random.choice([*places, len(host.text)]))
         return host
 
 
@@ -125,7 +127,8 @@ def opening(document: LabelledDocument, end: int) -> LabelledDocument:
     kept, undecided = [], {(s, p, o) for s, p, o in document.undecided if {s, o} <= clusters}
     for relation in document.relations or ():
         if {relation.subject_cluster, relation.object_cluster} <= clusters:
-            if whole or (relation.spans and all(span.end <= end for span in relation.spans)):
+            is_inside = relation.spans and all(span.end <= end for span in relation.spans)
+            if whole or (is_inside and relation.status == "stated"):  # a later sentence may give a status
                 kept.append(relation)
             else:
                 undecided.add((relation.subject_cluster, relation.predicate, relation.object_cluster))
@@ -139,7 +142,11 @@ def opening(document: LabelledDocument, end: int) -> LabelledDocument:
 
 
 def insert(host: LabelledDocument, donor: LabelledDocument, at: int) -> LabelledDocument:
-    before, after = (" ", "") if at == len(host.text) else ("", " ")
+    def gap(left: str, right: str) -> str:
+        return " " if left.endswith(".") and right[:1].isupper() else "\n\n"
+
+    at_end = at == len(host.text)
+    before, after = (gap(host.text, donor.text), "") if at_end else ("", gap(donor.text, host.text[at:]))
     host = edit(host, [(at, at, before + donor.text + after)])
     shift, first = at + len(before), 1 + max((mention.cluster for mention in host.mentions), default=0)
     donor = _moved(donor, host.text, lambda start, end: Span(start + shift, end + shift))

@@ -79,7 +79,7 @@ def _facts(
     inside = [r for r in document.relations or () if {r.subject_cluster, r.object_cluster} <= clusters.keys()]
     triples = [(r.subject_cluster, r.predicate, r.object_cluster) for r in inside]
     undecided = [(s, p, o) for s, p, o in sorted(document.undecided) if s in clusters and o in clusters]
-    allowed = [(r.status,) if document.has_statuses else ASSERTED for r in inside]
+    allowed = [(r.status,) if document.has_statuses or r.status != "stated" else ASSERTED for r in inside]
     statuses = np.array([[status in own for status in STATUSES] for own in allowed], bool)
     starts, ends = zip(*window.sentences, strict=True)
     evidence = np.zeros((len(inside), len(starts)), bool)

@@ -28,22 +28,17 @@ def _paths(relations: Iterable[Relation]) -> Iterator[tuple[int, Path, int]]:
 
 def mine_rules(complete: Sequence[LabelledDocument]) -> Rules:
     seen: Counter[Path] = Counter()
-    unknown: Counter[tuple[Path, str]] = Counter()
-    predicates = {relation.predicate for document in complete for relation in document.relations or ()}
     held: Counter[tuple[Path, str]] = Counter()
     for document in complete:
         between = defaultdict(set)
-        for relation in document.relations or ():
+        for relation in (r for r in document.relations or () if r.status in ASSERTED):
             between[relation.subject_cluster, relation.object_cluster].add(relation.predicate)
-        unlabelled = {name for name in predicates if not document.rules_on(None, name, None)}
         for start, path, end in set(_paths(document.relations or ())):
             seen[path] += 1
-            held.update((path, predicate) for predicate in between[start, end] - unlabelled)
-            unknown.update((path, predicate) for predicate in unlabelled)
+            held.update((path, predicate) for predicate in between.get((start, end), ()))
     rules: Rules = {}
     for (path, predicate), count in sorted(held.items()):
-        cases = seen[path] - unknown[path, predicate]
-        if count >= MIN_SUPPORT and count >= MIN_PRECISION * cases and path != ((predicate, False),):
+        if count >= MIN_SUPPORT and count >= MIN_PRECISION * seen[path] and path != ((predicate, False),):
             rules.setdefault(path, []).append(predicate)
     return rules
 

@@ -140,19 +140,25 @@ class TrainingRun:
     def _completed_documents(self, device: str) -> Documents:
         """With the gaps in their labels filled, first by rules and then by teachers."""
         datasets = self.recipe.training_data
-        complete = [data for data in datasets if data.complete and not data.teacher]
-        rules = mine_rules(
-            list({doc.text: doc for data in complete for doc in self.documents[data]}.values())
-        )
-        documents = {
-            data: [doc if data.complete else close_under(doc, rules) for doc in self.documents[data]]
-            for data in dict.fromkeys(datasets)
-        }
+        documents = {data: self.documents[data] for data in datasets}
+        for data in (data for data in documents if not data.complete):
+            # Labels that look for other relations follow another guide, and so other rules.
+            alike = (
+                document
+                for other in datasets
+                if other.complete and not other.teacher
+                for document in self.documents[other]
+                if document.labelled_in == self.documents[data][0].labelled_in
+            )
+            rules = mine_rules(list({document.text: document for document in alike}.values()))
+            documents[data] = [close_under(document, rules) for document in documents[data]]
         for name, teacher in self.teachers.items():
             load = cache(partial(Predictor.load, teacher, device, torch.get_num_threads()))
             for data in (data for data in documents if data.teacher == name):
                 self.report(f"Labelling {data.path} with {name}.")
-                documents[data] = teach(documents[data], teacher, load, self.checkpoint.parent / "taught")
+                documents[data] = teach(
+                    documents[data], teacher, load, self.checkpoint.parent / "taught", self.schema
+                )
         check_labels(documents, self.schema)
         return documents
 

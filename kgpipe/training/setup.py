@@ -53,6 +53,7 @@ def start_model(
         recipe.decoding,
         language=recipe.language,
         statuses=statuses,
+        lowers_capitals=True,
     )
     torch.manual_seed(recipe.seed)
     model = Tag(config)
@@ -60,7 +61,7 @@ def start_model(
         encoder.base.load_state_dict(base.state_dict())
         if form.adapter_rank:
             encoder.add_adapters(form.adapter_rank)
-    return model, config, WindowTokenizer(tokenizer)
+    return model, config, WindowTokenizer(tokenizer, config.lowers_capitals)
 
 
 def plan_recipe(

@@ -10,6 +10,7 @@ from typing import Any
 
 from kgpipe.evaluation.extraction import as_built
 from kgpipe.records import Extraction, Mention, Relation, Span
+from kgpipe.schema import Schema
 from kgpipe.tag.extractor import Predictor
 from kgpipe.tag.folder import ModelInfo
 from kgpipe.training.examples import make_examples
@@ -22,9 +23,13 @@ _HIGHEST_RECALL = 0.9
 
 
 def teach(
-    documents: Sequence[LabelledDocument], teacher: ModelInfo, load: Callable[[], Predictor], store: Path
+    documents: Sequence[LabelledDocument],
+    teacher: ModelInfo,
+    load: Callable[[], Predictor],
+    store: Path,
+    schema: Schema | None = None,
 ) -> list[LabelledDocument]:
-    """People's labels stand. The teacher's relations come on top, as soft labels."""
+    """People's labels stand. The teacher's relations come on top, as soft labels, if `schema` has them."""
     extractions = _stored_extractions(documents, teacher, load, store)
     proposed = [
         _in_own_clusters(document, as_built(extraction, teacher.schema, 0))
@@ -32,10 +37,11 @@ def teach(
     ]
     recall = label_recall(documents, proposed)
     titles = frozenset(name for name, type_ in teacher.schema.types.items() if type_.kind == "job_title")
+    shared = {name for name in teacher.config.relations if schema is None or name in schema.relations}
     taught = []
     for document, proposal in zip(documents, proposed, strict=True):
         known = {_triple(relation): relation for relation in document.relations or ()}
-        for relation in proposal.relations or ():
+        for relation in (r for r in proposal.relations or () if r.predicate in shared):
             looked_for = document.relations is not None and document.rules_on(*_triple(relation))
             missed = 1 - recall[relation.predicate] if looked_for else 1
             # Bayes: the more of a relation the labels list, the more their silence counts against a fact.
@@ -46,9 +52,7 @@ def teach(
             replace(
                 proposal,
                 relations=tuple(known.values()),
-                labelled_in=None
-                if document.labelled_in is None
-                else document.labelled_in.union(teacher.config.relations),
+                labelled_in=None if document.labelled_in is None else document.labelled_in.union(shared),
                 has_statuses=document.has_statuses or (teacher.config.statuses and not document.relations),
                 # An extraction keeps job titles apart from its mentions.
                 unlabelled_types=document.unlabelled_types | (frozenset() if document.mentions else titles),

@@ -1,6 +1,7 @@
 """Runs the model through `RunInference`."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from urllib.parse import quote, unquote
 
 import apache_beam as beam
 
-from kgpipe.errors import KgpipeError
+from kgpipe.errors import KgpipeError, MachineFailure
 from kgpipe.graph.store.extractions import digest
 from kgpipe.records import Document, Extraction, Reject
 from kgpipe.transforms.composite import Composite
@@ -21,6 +22,9 @@ MODEL_FAILURE = "model_failure"
 BATCH_TOKENS = {"cpu": 4_000, "cuda": 200_000}
 CHARACTERS_PER_TOKEN = 4
 _BATCH_DOCUMENTS = 1_024
+# PyTorch and ONNX Runtime raise these as plain runtime errors. A short text may pass where memory is tight.
+_OF_THE_MACHINE = re.compile(r"cuda|cublas|cudnn|nccl|out of memory|allocat|bad_alloc", re.IGNORECASE)
+_PROBE = "Ada Quill works for Acme in Oslo."
 
 
 class Outcome(NamedTuple):
@@ -43,15 +47,41 @@ class Model:
             raise KgpipeError(f"The model {name} changed while the run was under way. Run it again.")
 
     def extract(self, texts: Sequence[str]) -> list[Extraction | str]:
-        """A text on which the model fails gives the reason, and costs the others nothing."""
+        """A text on which the model fails gives the reason, and costs the others nothing.
+
+        It is to blame only if the model works on another text in between, and then fails on it again.
+        """
+        found = self._attempt(texts)
+        if not isinstance(found, Exception):
+            return list(found)
+        if isinstance(probe := self._attempt([_PROBE]), Exception):
+            raise _machine_failure(probe) from probe
+        results = (self._attempt([text]) for text in texts)
+        return [
+            f"the model failed on this text: {_cause(r)}" if isinstance(r, Exception) else r[0]
+            for r in results
+        ]
+
+    def _attempt(self, texts: Sequence[str]) -> list[Extraction] | Exception:
         try:
-            return list(self._extractor.extract(texts))
+            return self._extractor.extract(texts)
         except KgpipeError:
             raise
         except Exception as error:
-            if len(texts) > 1:
-                return [result for text in texts for result in self.extract([text])]
-            return [f"the model failed on this text: {type(error).__name__}: {str(error)[:200]}"]
+            if isinstance(error, MemoryError | OSError) or _OF_THE_MACHINE.search(str(error)):
+                raise _machine_failure(error) from error
+            return error
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+
+
+def _machine_failure(error: Exception) -> MachineFailure:
+    return MachineFailure(
+        f"The model cannot run on this machine ({_cause(error)}). The graph was left as it was; "
+        "run again to resume."
+    )
 
 
 class ExtractionHandler(ModelHandler):

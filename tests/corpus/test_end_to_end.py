@@ -61,7 +61,7 @@ def test_files_as_people_save_them_give_the_same_graph(tmp_path, make_pdf):
         found[row["doc_id"]].add((row["fact_id"], row["confidence"]))
     assert (len(texts), graph.rows("rejects")) == (len(files) + 2, [])
     assert graph.rows("facts")
-    assert found == dict.fromkeys(texts, found[str(folder / "clean.txt")])
+    assert found == dict.fromkeys(texts, found["my corpus/clean.txt"])
 
 
 def test_awkward_text_in_names_ids_and_file_names_survives(tmp_path):
@@ -93,12 +93,10 @@ def test_awkward_text_in_names_ids_and_file_names_survives(tmp_path):
 
     assert graph.texts() == {
         **{doc_id: body.replace("\ud800", "\ufffd") for doc_id, body in texts.items()},
-        f"{folder}/{awkward.replace('/', '')}.txt": story,
-        f"{folder}/caf\\udce9.txt": story,
+        f"corpus/{awkward.replace('/', '')}.txt": story,
+        "corpus/caf\\udce9.txt": story,
     }
-    assert [row["source"] for row in graph.rows("rejects")] == [
-        f"{folder}/{awkward.replace('/', '')}.jsonl:6"
-    ]
+    assert [row["source"] for row in graph.rows("rejects")] == [f"corpus/{awkward.replace('/', '')}.jsonl:6"]
     triples = pyoxigraph.parse(graph.triples(), pyoxigraph.RdfFormat.N_TRIPLES)
     literals = {triple.object.value for triple in triples if isinstance(triple.object, pyoxigraph.Literal)}
     assert set(graph.ids()) <= literals

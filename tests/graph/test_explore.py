@@ -7,7 +7,8 @@ import signal
 import subprocess
 import sys
 import threading
-from urllib.parse import quote, urlsplit
+import urllib.request
+from urllib.parse import quote, urljoin, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -221,3 +222,15 @@ def test_a_large_entity_comes_a_page_at_a_time(page, serve, make, tmp_path):
     page.locator("#subject .fact .confidence").first.click()
     page.get_by_role("button", name="Whole document").click()
     expect(page.locator("#evidence blockquote mark.object")).to_have_count(70)
+
+
+def test_a_private_graph_is_served_only_to_the_printed_address(graph_dir, tmp_path, serve):
+    (folder := shutil.copytree(graph_dir, tmp_path / "kg")).chmod(0o700)
+    url = serve(folder).url
+    assert [get(url, path)[0] for path in ("/", "/api/overview", "/api/overview?token=x")] == [403] * 3
+    assert url.rpartition("=")[2].encode() not in get(url, "/", host="example.org")[1]
+    browser = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+    )
+    browser.open(url)
+    assert json.load(browser.open(urljoin(url, "/api/overview")))

@@ -107,7 +107,7 @@ def test_a_sample_keeps_the_rejects_that_it_did_not_reach(graph, tmp_path):
     graph.build("--input", corpus, "--max_reject_rate", 1)
     corpus.write_text(f"{good}{good}{{broken\n")
     graph.build("--input", corpus, "--limit", 2)
-    assert [row["source"] for row in graph.rows("rejects")] == [f"{corpus}:3"]
+    assert [row["source"] for row in graph.rows("rejects")] == [f"{corpus.parent.name}/more.jsonl:3"]
     corpus.write_text(good)
     graph.build("--input", corpus, "--limit", 2)
     assert graph.rows("rejects") == []
@@ -148,18 +148,34 @@ def test_a_new_threshold_reuses_every_extraction(graph, extracted):
     assert extracted == []
 
 
-def test_another_model_extracts_the_stored_documents_and_an_upgrade_asks_first(graph, extracted, monkeypatch):
+def test_another_model_extracts_the_stored_documents(graph, extracted):
     graph.build("--model", "fast")
     assert sorted(extracted) == sorted(CORPUS.values())
     assert {row["type"] for row in graph.rows("mentions")} <= set(graph.manifest["schema"]["types"]) - {
         "Firm"
     }
 
-    monkeypatch.setattr(folder, "EXTRACTOR_VERSION", folder.EXTRACTOR_VERSION + 1)
-    for flags in ([], ["--model", "fast"]):
-        code, _, message = graph.attempt("--input", graph.corpus, *flags)
-        assert code == 2
-        assert "--reextract" in message
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_an_upgrade_extracts_again_and_keeps_ids_and_corrections(
+    graph, tmp_path, monkeypatch, caplog, bundled
+):
+    (sheet := tmp_path / "corrections.csv").write_text("action,name,other_name\nmust_link,Oslo,Lima\n")
+    graph.build("--corrections", sheet, *["--model", "fast"] * bundled)
+    before = graph.content()
+    if bundled:
+        graph.edit_manifest(model=graph.manifest["model"] | {"fingerprint": "of other weights"})
+    else:
+        monkeypatch.setattr(folder, "EXTRACTOR_VERSION", folder.EXTRACTOR_VERSION + 1)
+    assert graph.build("--input", graph.corpus)["extraction"]["extracted"] == len(CORPUS)
+    assert "extracts the 4 stored documents again" in caplog.text
+    assert graph.content() == before
+
+
+def test_a_model_folder_whose_files_have_changed_asks_first(graph):
+    graph.edit_manifest(model=graph.manifest["model"] | {"fingerprint": "of other weights"})
+    code, _, message = graph.attempt("--input", graph.corpus)
+    assert (code, "--reextract" in message) == (2, True)
     assert graph.build("--reextract")["extraction"]["extracted"] == len(CORPUS)
 
 
@@ -240,7 +256,7 @@ def test_a_failure_report_in_the_output_does_not_block_the_next_run(base_graph, 
     assert output.build("--input", base_graph.corpus, *flags)["status"] == "updated"
 
 
-def test_a_deleted_document_stays_out_and_its_text_goes_with_its_last_snapshot(graph, tmp_path, monkeypatch):
+def test_a_deleted_document_stays_out_and_its_names_go_with_its_last_snapshot(graph, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("secret.txt").write_text(NEWCOMER)
     graph.build("--input", "secret.txt")

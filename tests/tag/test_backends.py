@@ -45,7 +45,11 @@ def random_model(family="bert", **form):
         "initializer_range": 0.15,
     }
     config = ModelConfig(
-        Architecture("toy", coarse_width=16, fine_width=24, **form), encoder, ("a", "b"), ("r", "s")
+        Architecture("toy", coarse_width=16, fine_width=24, **form),
+        encoder,
+        ("a", "b"),
+        ("r", "s"),
+        statuses=True,
     )
     torch.manual_seed(0)
     model = Tag(config).eval().requires_grad_(False)

@@ -26,7 +26,7 @@ def edit(path, change):
 def test_a_bundled_model_is_small_described_and_has_the_current_schema(name):
     info = read_model_info(name)
     assert sum(path.stat().st_size for path in info.path.iterdir()) <= 30_000_000
-    assert info.schema == Schema.from_dict(json.loads(schema_file("docred.json").read_bytes()))
+    assert info.schema == Schema.from_dict(json.loads(schema_file("bundled.json").read_bytes()))
     recipe = (schema_file("docred.json").parents[1] / "recipes" / f"{name}.toml").read_text("utf-8")
     assert recipe.strip() in (info.path / "README.md").read_text("utf-8")
 

@@ -62,7 +62,9 @@ def test_large_batches_hold_windows_of_like_length_and_lose_none(info):
     texts = [{"text": "Acme " * length, "mentions": []} for length in range(1, 101)]
     examples = examples_of([parse_offsets(text, "") for text in texts], info)
     stage = Stage((Dataset("unread"),), epochs=3, batch_size=8)
-    lengths = [[len(e.window.words) for e in step.examples] for step in plan_steps(stage, examples, [0])]
+    lengths = [
+        [len(e.window.words) for e in step.examples] for step in plan_steps(stage, [examples] * 3, [0])
+    ]
     assert Counter(length for batch in lengths for length in batch) == dict.fromkeys(range(1, 101), 3)
     assert sum(max(batch) * len(batch) for batch in lengths) < 1.1 * sum(map(sum, lengths))
     assert lengths[:12] != sorted(lengths[:12])

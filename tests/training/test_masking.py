@@ -16,10 +16,11 @@ def test_each_epoch_hides_other_whole_words_in_the_stage_that_asks_for_it():
     info, data = read_model_info("fast"), Dataset("text")
     tokenizer = load_tokenizer(info)
     masked = Stage((data,), epochs=200, batch_size=1, masked_words=0.2)
-    recipe = Recipe(info.config.architecture, (masked, replace(masked, epochs=1, masked_words=0)), data)
+    recipe = Recipe(info.config.architecture, (masked, replace(masked, epochs=1, masked_words=0)), (data,))
     document = LabelledDocument("", "Zbigniew Quillfeather sailed to Tierra del Fuego.", (), None)
     *steps, plain = (
-        step.examples[0].window for step in plan_recipe(recipe, {data: [document]}, tokenizer, info.config)
+        step.examples[0].window
+        for step in plan_recipe(recipe, {data: [document]}, tokenizer, info.config, info.schema)
     )
     assert plain.token_ids.tolist() == tokenizer.windows(document.text)[0].token_ids.tolist()
 

@@ -225,7 +225,7 @@ def test_committed_recipes_pin_their_encoder_and_hold_validation_apart(path):
     assert recipe.schema is None or (path.parent / recipe.schema).is_file()
     for dataset in recipe.training_data:
         assert "test" not in dataset.path.lower()
-        assert dataset.path != recipe.validation.path or dataset.stop <= recipe.validation.start
+        assert all(dataset.path != held.path or dataset.stop <= held.start for held in recipe.validation)
 
 
 def test_the_logistic_fit_finds_the_true_weights():

@@ -4,7 +4,9 @@ import contextlib
 import json
 import os
 import re
+import secrets
 import socketserver
+import stat
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -44,11 +46,14 @@ class ExplorerServer(socketserver.ThreadingTCPServer):
         self._database = Database(snapshot)
         self._manifest_seen: bytes | None = None
         self._lock = threading.Lock()
+        # Loopback is open to every user of the machine, and a private graph is not.
+        is_private = os.name == "posix" and not snapshot.folder.stat().st_mode & stat.S_IROTH
+        self.token = secrets.token_urlsafe() if is_private else None
         super().__init__(("127.0.0.1", port), _Handler)
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.server_address[1]}/"
+        return f"http://127.0.0.1:{self.server_address[1]}/" + (f"?token={self.token}" if self.token else "")
 
     def database(self) -> Database:
         with self._lock, contextlib.suppress(OSError):
@@ -71,7 +76,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
         if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
-            self._send_json(HTTPStatus.FORBIDDEN, {"error": f"This page is served only as {self.server.url}"})
+            self._send_json(HTTPStatus.FORBIDDEN, {"error": "This page is served only as 127.0.0.1."})
+        elif not self._has_token(query):
+            self._send_json(
+                HTTPStatus.FORBIDDEN, {"error": "Open the address that `kgpipe explore` printed."}
+            )
         elif path in _FILES:
             self._send(HTTPStatus.OK, _MEDIA_TYPES[_FILES[path].suffix], _FILES[path].read_bytes())
         elif path in ROUTES:
@@ -81,6 +90,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """The terminal keeps the address in view, not a line for each click."""
+
+    @property
+    def _cookie(self) -> str:
+        """Cookies ignore ports, so each server names its own."""
+        return f"kgpipe{self.server.server_address[1]}={self.server.token}"
+
+    def _has_token(self, query: str) -> bool:
+        given = [f"{self._cookie.partition('=')[0]}={dict(parse_qsl(query)).get('token')}"]
+        given += self.headers.get("Cookie", "").split("; ")
+        return not self.server.token or any(
+            secrets.compare_digest(g.encode(), self._cookie.encode()) for g in given
+        )
 
     def _answer(self, path: str, request: Request) -> tuple[HTTPStatus, object]:
         try:
@@ -96,6 +117,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
+        if self.server.token and status is HTTPStatus.OK:
+            self.send_header("Set-Cookie", f"{self._cookie}; HttpOnly; SameSite=Strict; Path=/")
         for name, value in _HEADERS.items():
             self.send_header(name, value)
         self.end_headers()

@@ -24,7 +24,7 @@ def show_current(storage: LocalStorage, manifest: Manifest) -> None:
         try:
             os.link(source, link)
         except OSError:
-            shutil.copyfile(source, link)
+            shutil.copy(source, link)
     storage.remove("work/former")
     if os.path.lexists(root / "current"):
         (root / "current").rename(root / "work/former")

@@ -17,10 +17,19 @@ STATE_SCHEMA = pa.schema(
         ("record_hash", pa.string()),
         ("text_hash", pa.string()),
         ("extraction", pa.large_string()),  # null if the model failed
+        ("revision", pa.list_(pa.string())),
+        ("sketch", pa.binary()),
+        ("url_hash", pa.string()),
+        ("superseded", pa.list_(pa.string())),
     ]
 )
 # What a run saves as it goes, for the next one to resume from.
 CHECKPOINT_SCHEMA = pa.schema([STATE_SCHEMA.field("text_hash"), STATE_SCHEMA.field("extraction")])
+
+
+def state_file(documents_file: str) -> str:
+    folder, _, part = documents_file.rsplit("/", 2)
+    return f"{folder}/extractions/{part}"
 
 
 def digest(text: str, size: int = 16) -> str:

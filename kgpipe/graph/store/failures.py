@@ -4,7 +4,7 @@ from kgpipe.errors import KgpipeError
 
 
 class InputRefused(KgpipeError):
-    """The input would harm the graph: nothing readable, too many rejects, or too large a prune."""
+    """The input would harm the graph: nothing readable, too many rejects, or too much pruned or replaced."""
 
     exit_code = 3
 

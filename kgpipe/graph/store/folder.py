@@ -8,7 +8,7 @@ from pathlib import Path
 import filelock
 
 from kgpipe.errors import KgpipeError
-from kgpipe.graph.store.failures import OutputBusy
+from kgpipe.graph.store.failures import OutputBusy, StorageFailure
 from kgpipe.graph.store.manifest import MANIFEST, REPORT, Manifest, parse_whole_manifest, snapshot_number
 from kgpipe.graph.store.storage import LocalStorage, Storage, read_if_present
 
@@ -70,7 +70,7 @@ def locked(storage: LocalStorage) -> Iterator[None]:
         ) from None
     except OSError as error:
         lock.release()
-        raise KgpipeError(
+        raise StorageFailure(
             f"Cannot write to the output folder {storage.root}: {error.strerror or error}. "
             "Name a folder that you may write to."
         ) from error

@@ -12,7 +12,7 @@ from kgpipe.graph.tables import parquet_options
 
 def write_parquet(storage: Storage, path: str, table: pa.Table) -> None:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, **parquet_options(table))
+    pq.write_table(table, sink, write_page_checksum=True, **parquet_options(table))
     storage.write(path, sink.getvalue().to_pybytes())
 
 
@@ -22,7 +22,8 @@ def read_parquet(storage: Storage, path: str, columns: Sequence[str] | None = No
         return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise StorageFailure(
-            f"{storage.root}/{path} is damaged ({error}). Restore it from a backup, or build in a new folder."
+            f"{storage.root}/{path} is damaged ({error}). "
+            "Restore it from a backup. A build mends the current snapshot."
         ) from error
 
 

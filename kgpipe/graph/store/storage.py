@@ -59,7 +59,9 @@ class LocalStorage:
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            with partial.open("wb") as file:
+            # No file is open to more people than the graph's folder is, so a copy of one stays private too.
+            mode = 0o666 & (os.stat(self.root).st_mode | 0o600)
+            with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 file.write(data)
                 if durable:
                     file.flush()
@@ -69,6 +71,13 @@ class LocalStorage:
             partial.unlink(missing_ok=True)
         if durable:
             _sync_folder(target.parent)
+
+    def close(self, bits: int) -> None:
+        """Takes these permissions from the folder, and from all that it holds."""
+        if os.stat(self.root).st_mode & bits:
+            for path in (*(Path(self.root, name) for name in self.walk()), Path(self.root)):
+                if not path.is_symlink():
+                    path.chmod(path.stat().st_mode & ~bits)
 
     def swap(self, path: str, expected: bytes | None, data: bytes) -> bool:
         # The run's lock keeps other writers out between the two steps.

@@ -1,6 +1,7 @@
 """The last step: makes the snapshot current, clears what is no longer needed, and reports."""
 
 import json
+import logging
 from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
@@ -8,8 +9,11 @@ from typing import Any
 import apache_beam as beam
 
 from kgpipe import __version__
+from kgpipe.corpus.ids import id_key
+from kgpipe.graph.query_cache import forget_graph
 from kgpipe.graph.store import folder
 from kgpipe.graph.store.current import show_current
+from kgpipe.graph.store.erasure import erase_from_older
 from kgpipe.graph.store.manifest import (
     FORMAT_VERSION,
     REPORT,
@@ -23,7 +27,7 @@ from kgpipe.graph.store.storage import LocalStorage
 from kgpipe.graph.tables import TABLE_NAMES, table_schema
 from kgpipe.transforms.build.decision import check_rejects
 from kgpipe.transforms.build.report import run_report, timestamp
-from kgpipe.transforms.build.run import Run, spellings
+from kgpipe.transforms.build.run import Run
 from kgpipe.transforms.build.steps import Stage, Step, Task
 from kgpipe.transforms.build.tally import Tally, add_up
 
@@ -46,6 +50,9 @@ def _commit_snapshot(task: Task, tally: Tally) -> None:
         "previous": older[: run.options["keep_snapshots"] - 1],
         "model": run.model,
         "deleted": _deleted_ids(run, tally),
+        "deleted_in_any_file": sorted(run.deleted_in_any_file),
+        "recognitions": dict(sorted([*run.recognitions.items(), *_recognitions(tally)])),
+        "inputs": run.locations.entries,
         "options": run.options,
     }
     data = dump_manifest(manifest)
@@ -57,6 +64,10 @@ def _commit_snapshot(task: Task, tally: Tally) -> None:
     if isinstance(storage, LocalStorage):
         show_current(storage, manifest)
     folder.remove_unused(storage, manifest, run.name)
+    erase_from_older(storage, manifest, run.is_deleted, run.carried)
+    if isinstance(storage, LocalStorage) and (run.request.delete or tally.counts["documents_pruned"]):
+        for cache in forget_graph(storage.root):
+            logging.getLogger("kgpipe").warning(f"The query cache {cache} could not be removed. Delete it.")
     storage.write(REPORT, json.dumps(run_report(run, tally, manifest), indent=1).encode() + b"\n")
 
 
@@ -85,13 +96,14 @@ def _new_snapshot(task: Task, tally: Tally) -> dict[str, Any]:
 
 def _deleted_ids(run: Run, tally: Tally) -> list[str]:
     """Of an id's spellings, those that named a document; if none did, those that may come to."""
-    request = run.request
     deleted = set(run.previous["deleted"] if run.previous else ())
-    for doc_id in request.delete:
-        found = {
-            spelling for spelling in spellings(request, (doc_id,)) if tally.groups["deleted_ids"][spelling]
-        }
+    for doc_id in run.request.delete:
+        spellings = run.spellings(doc_id)
+        found = {spelling for spelling in spellings if tally.groups["deleted_ids"][id_key(spelling)]}
         may_be_a_file = PurePath(doc_id).suffix or len(PurePath(doc_id).parts) > 1
-        unmatched = spellings(request, (doc_id,)) if may_be_a_file else {doc_id}
-        deleted |= found or (set() if spellings(request, (doc_id,)) & deleted else unmatched)
-    return sorted(deleted & run.deleted)
+        deleted |= found or (set() if spellings & deleted else spellings if may_be_a_file else {doc_id})
+    return sorted(doc_id for doc_id in deleted if id_key(doc_id) in run.deleted)
+
+
+def _recognitions(tally: Tally) -> list[tuple[str, str]]:
+    return [entry.partition(" ")[::2] for entry in tally.groups["recognitions"]]

@@ -9,15 +9,17 @@ import pyarrow as pa
 
 from kgpipe.graph.mentions import mention_rows, mentions_table
 from kgpipe.graph.statements import Statement, find_statements, statements_table
-from kgpipe.graph.store.extractions import STATE_SCHEMA, decode_extraction, record_hash
+from kgpipe.graph.store.extractions import STATE_SCHEMA, decode_extraction, record_hash, state_file
 from kgpipe.graph.store.ids import Names, names_of
+from kgpipe.graph.store.parquet import read_parquet
 from kgpipe.graph.tables import document_row, make_table
 from kgpipe.linking.demonyms import separate_languages
 from kgpipe.linking.profiles import Profile, profile_document
-from kgpipe.records import Extraction, Reject
+from kgpipe.records import Document, Extraction, Reject
 from kgpipe.transforms.build.batches import of_batches
-from kgpipe.transforms.build.changes import KEPT_REJECTS
+from kgpipe.transforms.build.changes import KEPT_REJECTS, LAST_GOOD_KEPT
 from kgpipe.transforms.build.extracting import DOCUMENTS, EXTRACTIONS
+from kgpipe.transforms.build.headers import Header, stored_documents
 from kgpipe.transforms.build.steps import TALLY, Channels, Inbox, Receive, Stage, Task
 from kgpipe.transforms.extraction import MODEL_FAILURE
 
@@ -53,27 +55,19 @@ def _write_documents(task: Task, part: int, inbox: Inbox) -> Iterator[list[Profi
     mentions = []
     statements: list[Statement] = []
     profiles: list[Profile] = []
-    for document, text_hash in sorted(inbox[DOCUMENTS], key=lambda row: row[0].doc_id):
-        doc_id, text = document.doc_id, document.text
-        encoded, failure = extractions[doc_id]
+    for document, header in sorted(inbox[DOCUMENTS], key=lambda row: row[1].doc_id):
+        encoded, failure = extractions[header.doc_id]
         if encoded is None:
-            # The text stays, since the graph may hold the only copy, and the next run tries it again.
-            document = dataclasses.replace(document, flags=(*document.flags, MODEL_FAILURE))
-            reject = Reject(document.source, MODEL_FAILURE, failure)
+            reject = Reject(header.source, MODEL_FAILURE, failure + LAST_GOOD_KEPT * bool(header.last_good))
             task.tally.add_reject(reject)
             task.send(KEPT_REJECTS, 0, reject)
+            document, header, encoded = _after_failure(task, document, header)
+        document = dataclasses.replace(document, doc_id=header.doc_id, source=header.source)
+        doc_id, text, text_hash = header.doc_id, document.text, header.text_hash
         extraction = decode_extraction(encoded, text) if encoded else Extraction()
         extraction = separate_languages(text, extraction, run.schema)
         documents.append(document_row(document))
-        row = (
-            doc_id,
-            document.source,
-            len(text),
-            record_hash(document) if encoded else "",
-            text_hash,
-            encoded,
-        )
-        state.append(dict(zip(STATE_SCHEMA.names, row, strict=True)))
+        state.append(header._replace(record_hash=record_hash(document) if encoded else "").state_row(encoded))
         mentions += mention_rows(document, extraction, run.options["min_confidence"])
         statements += find_statements(document, extraction, run.schema, run.options["min_confidence"])
         profiles += profile_document(doc_id, text, extraction, run.schema)
@@ -88,6 +82,14 @@ def _write_documents(task: Task, part: int, inbox: Inbox) -> Iterator[list[Profi
     task.write_part("extractions", part, pa.Table.from_pylist(state, STATE_SCHEMA))
     task.send(FINDINGS, part, (mentions_table(mentions), statements_table(statements)))
     yield profiles
+
+
+def _after_failure(task: Task, document: Document, header: Header) -> tuple[Document, Header, str | None]:
+    """The last version that the model could read. Without one the text stays, to be tried again."""
+    if (good := header.last_good) is None:
+        return dataclasses.replace(document, flags=(*document.flags, MODEL_FAILURE)), header, None
+    extractions = read_parquet(task.storage, state_file(good.holder), ["extraction"])["extraction"]
+    return stored_documents(task, good.holder)[good.row], good, extractions[good.row].as_py()
 
 
 def _write_rejects(task: Task, part: int, inbox: Inbox) -> None:

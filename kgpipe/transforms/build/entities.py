@@ -7,11 +7,13 @@ from typing import Any
 
 import apache_beam as beam
 
+from kgpipe.graph.store.damage import read_rdf_redirects, redirects_as_rdf
 from kgpipe.graph.store.ids import Candidate, Claim, Former, Linked, assign_ids, heir_of, successors
 from kgpipe.graph.store.parquet import read_parquet, rows_of
 from kgpipe.graph.tables import make_table
 from kgpipe.linking.entities import LinkedEntity
 from kgpipe.transforms.build.documents import CLUSTERS, cluster_names
+from kgpipe.transforms.build.headers import stored_headers
 from kgpipe.transforms.build.linking import ENTITIES, MEMBERS
 from kgpipe.transforms.build.steps import TALLY, Channels, Inbox, Receive, Stage, Step, Task
 
@@ -42,13 +44,24 @@ class WriteEntities(Stage):
 
 
 def _list_old_tables(task: Task, _: Any) -> Iterator[tuple[str, str]]:
-    for table in ("mentions", "entities", "redirects") if task.run.parts else ():
-        yield from ((table, path) for path in task.run.previous_files(table))
+    run = task.run
+    if not run.parts or not run.previous:
+        return
+    for table in ("mentions", "entities", "redirects"):
+        yield from ((table, path) for path in run.previous_files(table))
+    for path in map(redirects_as_rdf, run.damaged.intersection(run.previous["tables"]["redirects"])):
+        if path in run.previous["rdf"] and path not in run.damaged:
+            yield "rdf_redirects", path
 
 
 def _read_old_table(task: Task, file: tuple[str, str]) -> None:
     name, path = file
-    table, part = read_parquet(task.storage, path), task.run.part
+    part = task.run.part
+    if name == "rdf_redirects":
+        for old_id, new_id in read_rdf_redirects(task.storage, path):
+            task.send(_OLD_REDIRECTS, part(new_id), (new_id, old_id))
+        return
+    table = read_parquet(task.storage, path)
     if name == "entities":
         for row in rows_of(table, "entity_id", "name", "type", "aliases"):
             task.send(_OLD_ENTITIES, part(row[0]), row)
@@ -57,11 +70,18 @@ def _read_old_table(task: Task, file: tuple[str, str]) -> None:
             task.send(_OLD_REDIRECTS, part(row[0]), row)
     else:
         rows = rows_of(table.filter(table["entity_id"].is_valid()), "doc_id", "cluster", "text", "entity_id")
-        for doc_id, group in groupby(rows, lambda row: row[0]):
-            mentions = list(group)
+        renamed = _renamed_documents(task, path) if task.run.renames and len(table) else {}
+        for stored_id, group in groupby(rows, lambda row: row[0]):
+            doc_id, mentions = renamed.get(stored_id, stored_id), list(group)
             names = cluster_names((cluster, text) for _, cluster, text, _ in mentions)
             ids = {cluster: entity_id for _, cluster, _, entity_id in mentions}
             task.send(_OLD_CLUSTERS, part(doc_id), (doc_id, names, ids))
+
+
+def _renamed_documents(task: Task, mentions_file: str) -> dict[str, str]:
+    folder, _, part = mentions_file.rsplit("/", 2)
+    headers = stored_headers(task, f"{folder}/documents/{part}")
+    return {header.doc_id: task.run.name_document(header.doc_id, header.source)[0] for header in headers}
 
 
 def _follow_clusters(task: Task, part: int, inbox: Inbox) -> None:
@@ -91,7 +111,10 @@ def _find_heirs(task: Task, _: int, inbox: Inbox) -> None:
     redirected = defaultdict(list)
     for new_id, old_id in inbox[_OLD_REDIRECTS]:
         redirected[new_id].append(old_id)
-    for entity_id, name, label, aliases in inbox[_OLD_ENTITIES]:
+    old_entities = {row[0]: row for row in inbox[_OLD_ENTITIES]}
+    # An entity whose row was in a damaged file is still known by its mentions.
+    old_entities |= {entity_id: (entity_id, "", "", ()) for entity_id in votes.keys() - old_entities.keys()}
+    for entity_id, name, label, aliases in old_entities.values():
         former = Former(entity_id, label, tuple(aliases), tuple(redirected.get(entity_id, ())))
         if entity_id in votes:
             heir = heir_of(name, votes[entity_id])

@@ -11,16 +11,15 @@ from apache_beam.transforms.window import GlobalWindows
 
 from kgpipe.graph.store.extractions import CHECKPOINT_SCHEMA, encode_extraction
 from kgpipe.graph.store.parquet import read_parquet, write_parquet
-from kgpipe.records import Document
 from kgpipe.transforms.build.batches import of_batches
 from kgpipe.transforms.build.changes import TAKE_DOCUMENTS, TAKE_EXTRACTIONS
+from kgpipe.transforms.build.headers import stored_documents
 from kgpipe.transforms.build.monitor import monitor_of
 from kgpipe.transforms.build.request import Request
 from kgpipe.transforms.build.steps import TALLY, Channels, Inbox, Receive, Stage, Step, Task
 from kgpipe.transforms.extraction import (
     BATCH_TOKENS,
     CHARACTERS_PER_TOKEN,
-    MODEL_FAILURE,
     ExtractionHandler,
     Model,
     Outcome,
@@ -95,27 +94,17 @@ def _take_rows(task: Task, holder: str, inbox: Inbox) -> None:
                 task.send(EXTRACTIONS, run.part(doc_id), (doc_id, extractions[row], None))
         return
 
-    documents = _stored_documents(task, holder) if holder.endswith(".parquet") else task.read_spill(holder)
+    documents = stored_documents(task, holder) if holder.endswith(".parquet") else task.read_spill(holder)
     batch_characters = BATCH_TOKENS[run.request.device] * CHARACTERS_PER_TOKEN
     characters = 0
-    for row, text_hash, waiting in sorted(inbox[TAKE_DOCUMENTS]):
-        document = documents[row]
-        task.send(DOCUMENTS, run.part(document.doc_id), (document, text_hash))
+    for header, waiting in sorted(inbox[TAKE_DOCUMENTS], key=lambda row: row[0].row):
+        document, text_hash = documents[header.row], header.text_hash
+        task.send(DOCUMENTS, run.part(header.doc_id), (document, header))
         if waiting:
             task.send(
                 TEXTS, f"{holder}#{characters // batch_characters}", ((text_hash, waiting), document.text)
             )
             characters += len(document.text) + 1
-
-
-def _stored_documents(task: Task, path: str) -> list[Document]:
-    return [
-        Document(
-            **row
-            | {"fields": tuple(row["fields"]), "flags": tuple(f for f in row["flags"] if f != MODEL_FAILURE)}
-        )
-        for row in read_parquet(task.storage, path).to_pylist()
-    ]
 
 
 def _model_of(run: Any) -> Any:

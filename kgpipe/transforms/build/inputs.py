@@ -1,36 +1,26 @@
 """Reads the run's input. Texts are spilled where they are read, and only their headers travel on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import apache_beam as beam
 
-from kgpipe.corpus import File, file_of, find_files, is_file_failure, read_shard, split_file
+from kgpipe.corpus import File, Shard, file_of, is_file_failure, read_shard, split_file
 from kgpipe.corpus.faults import source_of
-from kgpipe.graph.store.extractions import digest, record_hash
+from kgpipe.corpus.ids import id_key
+from kgpipe.corpus.losses import estimate_records
 from kgpipe.records import Document, Reject
-from kgpipe.transforms.build.steps import TALLY, Channels, Step, Task
-from kgpipe.transforms.composite import Composite
+from kgpipe.transforms.build.headers import Header, header_of
+from kgpipe.transforms.build.steps import TALLY, Channels, Stage, Step, Task
 from kgpipe.transforms.files import InputFiles
-from kgpipe.transforms.reading import group_files, split_group
+from kgpipe.transforms.reading import split_group
 
-HEADERS, REJECTS, SOURCES_READ = "headers", "rejects", "sources_read"
+BY_ID, BY_URL, REJECTS, SOURCES_READ = "by_id", "by_url", "rejects", "sources_read"
+FILES = "files"
 
 _SPILL_CHARACTERS = 4_000_000
-
-
-class Header(NamedTuple):
-    """Of two that share an id, the lesser wins, so fields that ignore the input's order come first."""
-
-    doc_id: str
-    text_hash: str
-    record_hash: str
-    source: str
-    characters: int
-    holder: str  # the spill, or the file of the last snapshot's `documents`, that has the text
-    row: int
-    incomplete: bool = False  # part of its file was lost
 
 
 class FailedFile(NamedTuple):
@@ -38,32 +28,26 @@ class FailedFile(NamedTuple):
     lost_records: bool  # it holds many documents, and broke off among them
 
 
-class ReadInput(Composite):
-    def expand(self, run: beam.PCollection) -> Channels:
-        listed = run | Step(_list_files, run, stage="read")
-        split = listed["main"] | "SpreadFiles" >> beam.Reshuffle() | Step(_split_files, run)
+class ReadInput(Stage):
+    def expand(self, listed: Channels) -> Channels:
+        run, channels = self._run, (BY_ID, BY_URL, REJECTS, SOURCES_READ)
+        split = listed[FILES] | "SpreadFiles" >> beam.Reshuffle() | Step(_split_files, run)
         read = (
             split["main"]
             | "SpreadShards" >> beam.Reshuffle()
-            | Step(_read_shards, run, sends=[HEADERS, REJECTS, SOURCES_READ], stage="read")
+            | Step(_read_shards, run, sends=channels, stage="read")
         )
         return {
-            **{channel: read[channel] for channel in (HEADERS, REJECTS, SOURCES_READ)},
+            **{channel: read[channel] for channel in channels},
             "failed_files": read["main"],
             TALLY: (listed[TALLY], read[TALLY]) | beam.Flatten(),
         }
 
 
-def _list_files(task: Task, _: Any) -> Iterator[list[File]]:
-    request = task.run.request
-    if not request.inputs:
-        return
-    listing = find_files(request.inputs, InputFiles(), request.output)
-    task.count("files", len(listing.files))
-    task.count("input_bytes", sum(file.size for file in listing.files))
-    task.tally.groups["skipped"].update(listing.skipped)
-    # A sample is the first documents in the order of their files, so one task takes it.
-    yield from [list(listing.files)] if request.limit else group_files(listing.files)
+def send_header(task: Task, header: Header, stored: bool = False) -> None:
+    """To meet the other versions of its document."""
+    channel, key = (BY_URL, header.url_hash) if header.url_hash else (BY_ID, id_key(header.doc_id))
+    task.send(channel, task.run.bucket(key), (key, stored, header))
 
 
 def _split_files(task: Task, files: list[File]) -> Iterator[list[Any]]:
@@ -71,37 +55,37 @@ def _split_files(task: Task, files: list[File]) -> Iterator[list[Any]]:
 
 
 def _read_shards(task: Task, shards: list[Any]) -> Iterator[FailedFile]:
-    """Yields the files of which something could not be read."""
+    """Yields the files of which something could not be read, and those that held nothing."""
     run = task.run
-    records: Iterable[Document | Reject]
-    if run.request.limit:
-        records = _sample(task, shards, run.request.limit)
-    else:
-        records = (record for shard in shards for record in read_shard(shard, InputFiles(), run.read_options))
+    records = _sample(task, shards, run.request.limit) if run.request.limit else _records(task, shards)
     # A file that was emptied yields no record, and its old rejects must go all the same.
-    sources = set() if run.request.limit else {file_of(source_of(shard.file.path)) for shard in shards}
+    sources = set() if run.request.limit else {_name(task, shard.file) for shard in shards}
+    empty = set(sources)
     failed: set[FailedFile] = set()
     with_records: set[str] = set()
     documents: list[Document] = []
     characters = 0
     for record in records:
-        file = file_of(record.source)
-        sources.add(record.source if run.request.limit else file)
+        file = file_of(source := run.name_source(record.source))
+        sources.add(source if run.request.limit else file)
+        empty.discard(file)
         task.count("records_read")
         if isinstance(record, Reject):
-            failed.add(FailedFile(file, is_file_failure(record) and file in with_records))
-            task.tally.add_reject(record)
-            task.send(REJECTS, run.bucket(file), record)
+            reject = replace(record, source=source)
+            failed.add(FailedFile(file, is_file_failure(reject) and file in with_records))
+            task.tally.add_reject(reject)
+            task.send(REJECTS, run.bucket(file), reject)
             continue
         task.count("documents_read")
-        if record.source != file:
+        if source != file:
             with_records.add(file)
         task.tally.groups["flagged"].update(record.flags)
-        if record.doc_id in run.deleted:
+        if id_key(record.doc_id) in run.deleted_in_any_file:
             task.count("documents_kept_out")
-            task.count(record.doc_id, group="deleted_ids")
             continue
-        documents.append(record)
+        documents.append(
+            replace(record, doc_id=run.name_document(record.doc_id, record.source)[0], source=source)
+        )
         characters += len(record.text)
         if characters > _SPILL_CHARACTERS:
             _send_headers(task, documents)
@@ -110,23 +94,29 @@ def _read_shards(task: Task, shards: list[Any]) -> Iterator[FailedFile]:
         _send_headers(task, documents)
     for source in sources:
         task.send(SOURCES_READ, run.bucket(file_of(source)), source)
-    yield from sorted(failed)
+    yield from sorted(failed | {FailedFile(file, False) for file in empty})
+
+
+def _records(task: Task, shards: list[Shard]) -> Iterator[Document | Reject]:
+    """Counts the records that were lost with a file, for which one reject stands."""
+    for shard in shards:
+        found, broken = 0, False
+        for record in read_shard(shard, InputFiles(), task.run.read_options):
+            found += 1
+            broken |= isinstance(record, Reject) and is_file_failure(record)
+            yield record
+        if broken:
+            task.count("records_lost", max(0, estimate_records(shard, InputFiles(), found > 1) - found - 1))
+
+
+def _name(task: Task, file: File) -> str:
+    return file_of(task.run.name_source(source_of(file.path)))
 
 
 def _send_headers(task: Task, documents: list[Document]) -> None:
     holder = task.spill(documents)
     for row, document in enumerate(documents):
-        hashes = digest(document.text), record_hash(document)
-        header = Header(
-            document.doc_id,
-            *hashes,
-            document.source,
-            len(document.text),
-            holder,
-            row,
-            "incomplete" in document.flags,
-        )
-        task.send(HEADERS, task.run.bucket(document.doc_id), header)
+        send_header(task, header_of(document, holder, row))
 
 
 def _sample(task: Task, files: list[File], limit: int) -> Iterator[Document | Reject]:
@@ -144,5 +134,5 @@ def _sample(task: Task, files: list[File], limit: int) -> Iterator[Document | Re
             task.count("sampled_bytes", round(file.size * shard_share * share))
             if not limit:
                 return
-        whole = file_of(source_of(file.path))
+        whole = _name(task, file)
         task.send(SOURCES_READ, task.run.bucket(whole), whole)

@@ -5,20 +5,22 @@ from datetime import UTC, datetime
 from typing import Any
 
 from kgpipe import __version__
+from kgpipe.corpus.ids import id_key
 from kgpipe.graph.store.manifest import Manifest
-from kgpipe.transforms.build.run import Run, spellings
+from kgpipe.transforms.build.run import Run
 from kgpipe.transforms.build.tally import Tally
 
 _STAGES = ("read", "compare", "extract", "store", "link", "identify", "write", "commit")
 _DOCUMENT_COUNTS = (
-    *("read", "added", "edited", "metadata_edited", "unchanged", "repeated"),
+    *("read", "added", "edited", "metadata_edited", "unchanged", "repeated", "superseded"),
     *("deleted", "pruned", "spared", "kept_out"),
 )
 
 
 def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
     now, counts, request = time.time(), tally.counts, run.request
-    known = {*tally.groups["deleted_ids"], *(run.previous["deleted"] if run.previous else ())}
+    earlier = run.previous["deleted"] if run.previous else ()
+    known = {*tally.groups["deleted_ids"], *(id_key(run.name_source(i)) for i in earlier)}
     linking = run.linking
     report = {
         "status": "updated" if run.parts else "unchanged",
@@ -41,13 +43,14 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             "device": request.device,
         },
         "unknown_ids": [
-            i for i in (*request.delete, *request.restore) if not spellings(request, (i,)) & known
+            i for i in (*request.delete, *request.restore) if known.isdisjoint(map(id_key, run.spellings(i)))
         ],
         "unmatched_corrections": [
             number
             for number in range(len(linking.corrections))
             if run.parts and not tally.has_matched(number)
         ],
+        "repaired": sorted(run.damaged),
         "model": run.model,
         "options": {name: value for name, value in run.options.items() if name != "linking"}
         | {

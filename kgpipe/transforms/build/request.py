@@ -18,6 +18,7 @@ class Request:
     text_field: str | None = None
     id_field: str | None = None
     carry_fields: tuple[str, ...] | None = None
+    ids_per_file: bool | None = None
     max_reject_rate: float | None = None
     keep_snapshots: int | None = None
     corrections: str | None = None
@@ -27,6 +28,7 @@ class Request:
     # For this run alone.
     prune: bool = False
     force_prune: bool = False
+    force_replace: bool = False
     delete: tuple[str, ...] = ()
     restore: tuple[str, ...] = ()
     reextract: bool = False

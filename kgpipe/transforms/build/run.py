@@ -5,11 +5,15 @@ import logging
 import time
 import uuid
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kgpipe import __version__
-from kgpipe.corpus import ReadOptions
+from kgpipe.corpus import ReadOptions, file_of
+from kgpipe.corpus.faults import respelled
+from kgpipe.corpus.ids import id_in_file, id_key
+from kgpipe.corpus.locations import Locations
 from kgpipe.errors import KgpipeError
 from kgpipe.graph.rdf import DEFAULT_BASE_IRI
 from kgpipe.graph.store import folder
@@ -32,11 +36,12 @@ DEFAULTS: dict[str, Any] = {
     "text_field": None,
     "id_field": None,
     "carry_fields": [],
+    "ids_per_file": False,
     "max_reject_rate": 0.1,
     "keep_snapshots": 2,
 }
 # A change to one of these changes the graph, even if no document does.
-_SHAPING = ("base_iri", "min_confidence", "concepts", "linking")
+_SHAPING = ("base_iri", "min_confidence", "concepts", "linking", "carry_fields", "ids_per_file")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +56,13 @@ class Run:
     schema: Schema
     options: dict[str, Any]
     linking: LinkingOptions
-    deleted: frozenset[str]
+    locations: Locations
+    deleted: frozenset[str] = frozenset()  # by `id_key`
+    deleted_in_any_file: frozenset[str] = frozenset()  # those from before --ids_per_file
+    recognitions: Mapping[str, str] = field(default_factory=dict)  # see `Header`; each gives a deleted id
+    damaged: frozenset[str] = frozenset()  # files of the previous snapshot
+    offline: tuple[str, ...] = ()  # this and the next are folders of the input: see `Listing`
+    emptied: frozenset[str] = frozenset()
     parts: int = 0  # of the new snapshot: known once the input is compared, and 0 if nothing changed
 
     @property
@@ -69,6 +80,8 @@ class Run:
     def reshapes(self) -> bool:
         return (
             self.previous is None
+            or bool(self.damaged)
+            or self.has_full_paths
             or not self.same_model
             or self.previous["kgpipe_version"] != __version__
             or Schema.from_manifest(self.previous) != self.schema
@@ -81,7 +94,93 @@ class Run:
         return f"extractions-{digest(self.model['fingerprint'], 8)}"
 
     def previous_files(self, table: str) -> list[str]:
-        return self.previous["tables"].get(table, []) if self.previous else []
+        """Those that can be read."""
+        paths = self.previous["tables"].get(table, []) if self.previous else []
+        return [path for path in paths if path not in self.damaged]
+
+    @property
+    def previous_holders(self) -> list[str]:
+        """The files of `documents`, the damaged ones too."""
+        return (
+            self.previous["tables"]["documents"]
+            if self.previous and self.previous["rows"]["documents"]
+            else []
+        )
+
+    @property
+    def has_full_paths(self) -> bool:
+        """Whether the stored graph names files by their paths, as those of release 0.1.0 do."""
+        return self.previous is not None and "inputs" not in self.previous
+
+    @property
+    def renames(self) -> bool:
+        return self.has_full_paths or (self.options["ids_per_file"] and not self._had_ids_per_file)
+
+    @property
+    def _had_ids_per_file(self) -> bool:
+        return self.previous is None or self.previous["options"].get("ids_per_file", False)
+
+    def name_source(self, source: str) -> str:
+        """A source that is a name already stays as it is."""
+        return self.locations.name(respelled(source)) or source
+
+    def name_document(self, doc_id: str, source: str) -> tuple[str, str]:
+        """The id and the source in this graph of a document as it was read or stored."""
+        name = self.name_source(source)
+        if doc_id == source:
+            return name, name
+        return (id_in_file(doc_id, file_of(name)) if self.options["ids_per_file"] else doc_id), name
+
+    def spellings(self, doc_id: str) -> set[str]:
+        """A whole file may be given by its id, or by its path, full or relative."""
+        paths = {doc_id, self.request.full_paths.get(doc_id, doc_id)}
+        return paths | set(map(self.name_source, paths))
+
+    def is_deleted(self, doc_id: str, source: str) -> bool:
+        named = id_key(self.name_document(doc_id, source)[0])
+        return named in self.deleted or id_key(doc_id) in self.deleted_in_any_file
+
+    def is_offline(self, source: str) -> bool:
+        file = file_of(source)
+        paths, folders = self.locations.paths(file), tuple(f"{folder}/" for folder in self.offline)
+        in_empty_dump = file != source and any(path.rpartition("/")[0] in self.emptied for path in paths)
+        return in_empty_dump or any(path.startswith(folders) for path in paths)
+
+    def carried(self, fields: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+        """A date that could not be read is always carried."""
+        wanted = {"date", *self.options["carry_fields"]}
+        return tuple((name, value) for name, value in fields if name in wanted)
+
+    def resolved(self, renamed: Mapping[str, str]) -> "Run":
+        """With the documents that deletions and corrections speak of, once the input's files have names."""
+        request, previous = self.request, self.previous or {}
+        restored = {id_key(name) for doc_id in request.restore for name in self.spellings(doc_id)}
+        given = map(self.spellings, request.delete)
+        stored = [{doc_id, self.name_source(doc_id)} for doc_id in previous.get("deleted", ())]
+        keys = ({*map(id_key, names)} for names in (*stored, *given))
+        deleted = frozenset().union(*(names for names in keys if names.isdisjoint(restored)))
+        anywhere = previous.get("deleted_in_any_file" if self._had_ids_per_file else "deleted", ())
+
+        def name(doc_id: str) -> str:
+            return renamed.get(doc_id) or self.name_source(doc_id)
+
+        corrections = {
+            row._replace(doc_id=name(row.doc_id), other_doc_id=name(row.other_doc_id))
+            for row in self.linking.corrections
+        }
+        linking = replace(self.linking, corrections=tuple(sorted(corrections)))
+        return replace(
+            self,
+            deleted=deleted,
+            deleted_in_any_file=deleted.intersection(
+                map(id_key, anywhere if self.options["ids_per_file"] else ())
+            ),
+            recognitions={
+                key: name for key, name in previous.get("recognitions", {}).items() if name in deleted
+            },
+            linking=linking,
+            options=self.options | {"linking": linking.to_dict()},
+        )
 
     def bucket(self, key: str) -> int:
         """Spreads compact rows, before the corpus's size is known."""
@@ -118,7 +217,6 @@ def plan_run(request: Request) -> Run:
         "linking": linking.to_dict(),
     }
 
-    deleted = {*(previous["deleted"] if previous else ()), *spellings(request, request.delete)}
     number = previous["snapshot"]["number"] + 1 if previous else 1
     folder.mark(storage)
     return Run(
@@ -132,13 +230,8 @@ def plan_run(request: Request) -> Run:
         schema=info.schema,
         options=options,
         linking=linking,
-        deleted=frozenset(deleted - spellings(request, request.restore)),
+        locations=Locations(previous.get("inputs", ()) if previous else ()),
     )
-
-
-def spellings(request: Request, ids: tuple[str, ...]) -> set[str]:
-    """A whole file's id is its full path, which users may give as a relative one."""
-    return {*ids, *(request.full_paths.get(doc_id, doc_id) for doc_id in ids)}
 
 
 def _choose(given: Any, inherited: Any) -> Any:

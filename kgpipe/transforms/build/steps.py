@@ -174,7 +174,7 @@ def storage_errors(output: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise StorageFailure(
-            f"Cannot update {output}: {error}. The graph is whole; mend this and run again to resume."
+            f"Cannot update {output}: {error}. Mend this, and run again to resume."
         ) from error
 
 

@@ -12,7 +12,9 @@ class Tally:
     groups: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     files: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by table or kind
     stage_ends: dict[str, float] = field(default_factory=dict)
-    examples: dict[str, tuple[str, str]] = field(default_factory=dict)  # (source, reason) by reject code
+    examples: dict[str, tuple[str, str]] = field(
+        default_factory=dict
+    )  # (source, reason) by reject code, and the like
 
     @property
     def counts(self) -> Counter[str]:
@@ -27,9 +29,9 @@ class Tally:
 
     def add_reject(self, reject: Reject) -> None:
         self.groups["rejects"][reject.code] += 1
-        self._add_example(reject.code, (reject.source, reject.reason))
+        self.add_example(reject.code, (reject.source, reject.reason))
 
-    def _add_example(self, code: str, example: tuple[str, str]) -> None:
+    def add_example(self, code: str, example: tuple[str, str]) -> None:
         self.examples[code] = min(example, self.examples.get(code, example))
 
 
@@ -43,5 +45,5 @@ def add_up(tallies: Iterable[Tally]) -> Tally:
         for stage, end in tally.stage_ends.items():
             total.stage_ends[stage] = max(end, total.stage_ends.get(stage, end))
         for code, example in tally.examples.items():
-            total._add_example(code, example)
+            total.add_example(code, example)
     return total
