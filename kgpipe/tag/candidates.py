@@ -15,6 +15,7 @@ from kgpipe.tag.tokens import Window
 
 _LOWEST_SCORE = -3.5
 _HOPELESS_SCORE = -10.0
+_FARTHEST_RIVAL = 5.0  # the most by which a better object for the same subject counts against a fact
 MAX_EVIDENCE = 3
 _EVIDENCE_PROBABILITY = 0.4  # F1 peaks where the threshold is about half of the best F1
 
@@ -79,6 +80,8 @@ def find_candidates(
         empty = np.zeros((0, 0))
         return Candidates(window, mentions, clusters, np.zeros((0, 3), int), empty, empty[None], empty, empty)
     triples, score = score_relations(scores.margins, clusters, decoding.aggregation, lowest)
+    best = best_margins(scores.margins, clusters)
+    triples, score = _with_outvoted(triples, score, best, lowest)
     subjects, objects, relations = triples.T
     membership = (np.arange(clusters.max() + 1)[:, None] == clusters).astype(np.float32)  # [clusters, M]
 
@@ -120,6 +123,7 @@ def find_candidates(
     )
 
     certainty = np.log((membership * [mention.probability for mention in mentions]).max(axis=1) + 1e-3)
+    own_best = best[subjects, objects, relations]
     asserted = statuses[:, : len(ASSERTED)].sum(axis=1)
     confidence = np.stack(
         [
@@ -128,12 +132,27 @@ def find_candidates(
             certainty[subjects],
             certainty[objects],
             np.log(np.maximum(asserted, 1 - asserted)),
-            best_margins(scores.margins, clusters)[subjects, objects, relations] - score,
+            own_best - score,
             apart[:, 0],
+            np.minimum(best.max(axis=1)[subjects, relations] - own_best, _FARTHEST_RIVAL),
         ],
         axis=-1,
     )
     return Candidates(window, mentions, clusters, triples, confidence, evidence, statuses, named)
+
+
+def _with_outvoted(
+    triples: np.ndarray, scores: np.ndarray, best: np.ndarray, lowest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Adds those that one mention pair passes. In news, a country's other mentions would outvote it.
+
+    They score below `lowest`, so only a confidence that weighs the best pair can keep them.
+    """
+    table = np.where(best > 0, lowest - 0.5, -np.inf)
+    table[tuple(triples.T)] = scores
+    table[np.diag_indices(len(table))] = -np.inf
+    triples = np.argwhere(table > -np.inf)
+    return triples, table[tuple(triples.T)]
 
 
 def logistic(features: np.ndarray, weights: Sequence[float]) -> np.ndarray:
