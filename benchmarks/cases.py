@@ -51,7 +51,7 @@ def _asserted(graph: Graph) -> defaultdict[str, set[tuple[str, ...]]]:
     for row in graph.table("mentions").to_pylist():
         names[row["doc_id"], row["cluster"]].add(row["text"].casefold())
     labels = {row["predicate"]: row["predicate_label"] for row in graph.table("facts").to_pylist()}
-    asserted = defaultdict(set)
+    asserted: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
     for row in graph.table("evidence").to_pylist():
         subjects, objects = (names[row["doc_id"], row[f"{end}_cluster"]] for end in ("subject", "object"))
         facts = {(subject, labels[row["predicate"]], target) for subject in subjects for target in objects}

@@ -4,7 +4,7 @@ import fnmatch
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
@@ -42,9 +42,16 @@ class Listing:
 
 
 def find_files(
-    inputs: Sequence[str], fs: FileSystem, output: str | None = None, may_be_empty: bool = False
+    inputs: Sequence[str],
+    fs: FileSystem,
+    output: str | None = None,
+    may_be_empty: bool = False,
+    has_read: Callable[[str], bool] = lambda _: True,
 ) -> Listing:
-    """With `may_be_empty`, a folder that has nothing to read is no mistake, though a missing one is."""
+    """With `may_be_empty`, a folder that has nothing to read is no mistake, though a missing one is.
+
+    A bucket has no empty folders, so there a quiet night is told from a typo by `has_read`.
+    """
     output = _slashed(fs.resolve(output)).rstrip("/") + "/" if output else None
     files: dict[str, tuple[Root, File]] = {}
     skipped: dict[str, str] = {}
@@ -56,7 +63,7 @@ def find_files(
             where = error.filename or given
             problems.append(f"input {where} cannot be read: {error.strerror or error}")
             continue
-        if not found and not (may_be_empty and _is_searchable(given, fs)):
+        if not found and not (may_be_empty and _is_searchable(given, fs, has_read)):
             problems.append(_nothing_at(given, fs))
         for root, file, cause in found:
             if cause:
@@ -91,10 +98,9 @@ def _with_empty_dumps(files: Sequence[File]) -> set[str]:
     return {folder for folder, _ in dumps} - {folder for folder, size in dumps if size}
 
 
-def _is_searchable(given: str, fs: FileSystem) -> bool:
-    """A bucket has no empty folders, so there a typo and a quiet night look alike."""
+def _is_searchable(given: str, fs: FileSystem, has_read: Callable[[str], bool]) -> bool:
     folder = _split_glob(fs.resolve(given), fs)[0] if _WILDCARD.search(given) else fs.resolve(given)
-    return bool(given) and ("://" in folder or os.path.isdir(folder))
+    return bool(given) and (has_read(folder.rstrip("/")) if "://" in folder else os.path.isdir(folder))
 
 
 def _expand(given: str, fs: FileSystem, output: str | None) -> Iterator[tuple[Root, File, str | None]]:

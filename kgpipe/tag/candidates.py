@@ -106,7 +106,7 @@ def find_candidates(
     named[clusters, window.word_sentences[[mention.start for mention in mentions]]] = True
     introduced = named & (named.cumsum(axis=1) == 1)
     together = named[subjects] & named[objects]
-    apart = ~together.any(axis=1, keepdims=True)
+    apart = together.sum(axis=1, keepdims=True) == 0
     evidence = np.stack(
         [
             attention / (attention.max(axis=1, keepdims=True) + 1e-12),

@@ -88,3 +88,12 @@ def test_a_model_that_is_not_in_the_bucket(local_graph, tmp_path):
     )
     assert code == 2
     assert "gs://bucket/no/config.json does not exist" in message
+
+
+def test_an_emptied_inbox_is_a_quiet_night_and_a_mistyped_one_is_not(bucket, local_graph, tiny_model, tmp_path):
+    files, output = open_storage(bucket), Output(tmp_path / "kg")
+    files.write("inbox/a.jsonl", local_graph.corpus.read_bytes())
+    output.build("--input", f"{bucket}/inbox", "--model", tiny_model)
+    files.remove("inbox")
+    assert output.build("--input", f"{bucket}/inbox")["status"] == "unchanged"
+    assert output.attempt("--input", f"{bucket}/inbx")[0] == 2

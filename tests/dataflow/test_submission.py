@@ -70,7 +70,7 @@ def test_a_gpu_job_gets_its_defaults_and_does_not_grow_with_the_corpus(dataflow,
     for name in job.accelerators():
         assert all(step.startswith("Extract/") for step in fusable_with(job, name))
     # One task lists the files, so a shuffle must come before each step that they fan out to.
-    for lister, reader in (("ListFiles", "SplitFiles"), ("SplitFiles", "ReadShards")):
+    for lister, reader in (("ListInput", "SplitFiles"), ("SplitFiles", "ReadShards")):
         (first,), (second,) = (
             [name for name in job.steps if f"/{step}/" in name] for step in (lister, reader)
         )

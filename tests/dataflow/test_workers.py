@@ -45,7 +45,7 @@ def test_worker_processes_give_the_local_graph_and_the_launcher_sums_it_up(
     )
     # An inherited model stands for one that the workers have and the launcher knows nothing of.
     output = Output(tmp_path / "kg")
-    output.build("--input", write_corpus(tmp_path / "a.jsonl", {"a": CORPUS["a"]}), "--model", tiny_model)
+    output.build("--input", local_graph.corpus, "--limit", 1, "--model", tiny_model)
     dataflow.on_submit = lambda job: job.execute(processes=2)
     code, summary, message = dataflow.build("--input", local_graph.corpus, "--output", output.path)
     assert code == 0, message

@@ -49,7 +49,7 @@ def examples(tmp_path_factory):
 def test_the_examples_give_facts_that_point_to_their_text(examples):
     texts = examples.texts()
     assert texts == {
-        str(path.resolve()): path.read_text("utf-8") for path in (ROOT / "examples").glob("*.txt")
+        f"examples/{path.name}": path.read_text("utf-8") for path in (ROOT / "examples").glob("*.txt")
     }
     entity_of = {}
     for mention in examples.rows("mentions"):
@@ -157,7 +157,7 @@ def test_a_text_that_breaks_the_model_costs_only_itself_and_is_tried_again(graph
 
     def fragile(self, texts):
         if "Poison" in texts:
-            raise MemoryError("too much")
+            raise IndexError("too much")
         return extract(self, texts)
 
     corpus = write_corpus(tmp_path / "more.jsonl", {"bad": "Poison", "e": NEWCOMER})
@@ -170,7 +170,7 @@ def test_a_text_that_breaks_the_model_costs_only_itself_and_is_tried_again(graph
         graph.build("--input", corpus, "--max_reject_rate", 0.5)
     assert "Dov Lark" in graph.ids()
     assert [(row["source"], row["code"]) for row in graph.rows("rejects")] == [
-        (f"{corpus}:1", "model_failure")
+        (f"{tmp_path.name}/more.jsonl:1", "model_failure")
     ]
 
     assert graph.build("--input", corpus)["extraction"]["extracted"] == 1
@@ -203,7 +203,7 @@ def test_too_many_rejects_stop_a_run_before_the_model(graph, tmp_path, extracted
     code, _, message = graph.attempt("--input", corpus, "--report", tmp_path / "report.json")
     assert code == 3
     assert "--max_reject_rate" in message
-    assert f"{corpus}:2" in message
+    assert f"{corpus.name}:2" in message
     assert (graph.manifest, graph.files()) == before
     assert extracted == []
     report = json.loads((tmp_path / "report.json").read_text())

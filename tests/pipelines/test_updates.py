@@ -219,7 +219,7 @@ def test_a_new_dump_that_breaks_off_prunes_nothing_and_a_cut_file_replaces_nothi
 
     for path in inputs:
         path.write_bytes(gzip.compress(b""))
-    graph.build("--input", *inputs)
+    graph.build("--input", *inputs, "--force_replace")
     assert graph.rows("rejects") == []
 
 

@@ -15,7 +15,7 @@ from kgpipe.graph.store.storage import Storage, read
 from kgpipe.graph.tables import make_table
 
 Fields = Iterable[tuple[str, str]]
-_BLANK = {"text": "", "title": None, "url": None, "fields": []}
+_BLANK: dict[str, object] = {"text": "", "title": None, "url": None, "fields": []}
 
 
 def erase_from_older(

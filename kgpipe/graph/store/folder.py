@@ -70,7 +70,7 @@ def locked(storage: LocalStorage) -> Iterator[None]:
         ) from None
     except OSError as error:
         lock.release()
-        raise StorageFailure(
+        raise (KgpipeError if isinstance(error, NotADirectoryError) else StorageFailure)(
             f"Cannot write to the output folder {storage.root}: {error.strerror or error}. "
             "Name a folder that you may write to."
         ) from error

@@ -95,7 +95,7 @@ def _grouped(rows: Iterable[tuple[str, bool, Header]]) -> Iterable[tuple[str, Ve
     return groups.items()
 
 
-def _match_urls(task: Task, _: int, inbox: Inbox) -> None:
+def _match_urls(task: Task, bucket: int, inbox: Inbox) -> None:
     for _, (stored, given) in _grouped(inbox[BY_URL]):
         ids = ids_by_url(stored, given) if given else []
         rows = [(False, header._replace(doc_id=doc_id)) for header, doc_id in zip(given, ids, strict=True)]

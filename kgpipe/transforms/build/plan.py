@@ -66,7 +66,11 @@ def _list_input(task: Task, _: Any, damaged: Iterable[str]) -> Iterator[Any]:
     task.run = run = replace(task.run, damaged=frozenset(damaged))
     request = run.request
     may_be_empty = run.previous is not None and not request.prune
-    listing = find_files(request.inputs, InputFiles(), request.output, may_be_empty or not request.inputs)
+
+    def has_read(folder: str) -> bool:
+        return run.has_full_paths or run.locations.name(f"{folder}/_") is not None
+
+    listing = find_files(request.inputs, InputFiles(), request.output, may_be_empty, has_read)
     task.count("files", len(listing.files))
     task.count("input_bytes", sum(file.size for file in listing.files))
     task.tally.groups["skipped"].update(listing.skipped)
