@@ -24,7 +24,7 @@ COPY . .
 # the encoder of concept mode go to HF_HOME.
 RUN pip install --no-cache-dir --no-deps --prefix=/package . \
     && python -c "from kgpipe import Extractor; Extractor('fast', 'cpu'); Extractor('accurate', 'cpu')" \
-    && python -c "from kgpipe.linking.concepts.encoder import check_encoder; check_encoder()"
+    && python -c "from kgpipe.link.concepts.encoder import check_encoder; check_encoder()"
 COPY deploy/flex_template.py /opt/kgpipe/flex_template.py
 
 FROM base AS cpu

@@ -25,14 +25,14 @@ from urllib.parse import quote
 import duckdb
 import pyarrow as pa
 
-from kgpipe.graph.browse.database import Database
-from kgpipe.graph.explorer.server import ExplorerServer
-from kgpipe.graph.literals import YEAR
-from kgpipe.graph.snapshot import Snapshot
-from kgpipe.graph.store.parquet import write_parquet
-from kgpipe.graph.store.storage import LocalStorage
-from kgpipe.graph.tables import TABLE_NAMES, conform, table_schema
+from kgpipe.facts.literals import YEAR
 from kgpipe.schema import schema_file
+from kgpipe.serve.browse.database import Database
+from kgpipe.serve.explorer.server import ExplorerServer
+from kgpipe.serve.snapshot import Snapshot
+from kgpipe.store.parquet import write_parquet
+from kgpipe.store.storage import LocalStorage
+from kgpipe.store.tables import TABLE_NAMES, conform, table_schema
 
 DOCUMENTS_IN_A_PART = 660  # of 3,000 characters
 RUNS = 5

@@ -8,10 +8,10 @@ import csv
 from pathlib import Path
 from statistics import fmean
 
-from kgpipe.evaluation.cdcr import read_cdcr
 from kgpipe.evaluation.chains import ChainMention, gold_chains, phrasing_diversity
-from kgpipe.linking.concepts.heads import find_head
-from kgpipe.linking.concepts.words import is_punctuation, is_stop_word
+from kgpipe.evaluation.corpora.cdcr import read_cdcr
+from kgpipe.link.concepts.heads import find_head
+from kgpipe.link.concepts.lemmas import is_punctuation, is_stop_word
 
 
 def compare_chains(

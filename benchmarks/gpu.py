@@ -18,11 +18,11 @@ from harness import read_texts
 
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.extraction import as_built
+from kgpipe.extract.device import resolve_device
+from kgpipe.extract.extractor import Predictor
+from kgpipe.extract.model.folder import ModelInfo, read_model_info
+from kgpipe.extract.torch.backend import GPU_BATCH_TOKENS, TorchBackend
 from kgpipe.records import Extraction
-from kgpipe.tag.device import resolve_device
-from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import ModelInfo, read_model_info
-from kgpipe.tag.torch_backend import GPU_BATCH_TOKENS, TorchBackend
 
 
 def findings(extractions: Sequence[Extraction], info: ModelInfo) -> tuple[set[Any], dict[Any, float]]:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kgpipe.corpus import LocalFileSystem, ReadOptions, find_files, read_shard, split_file
+from kgpipe.read import LocalFileSystem, ReadOptions, find_files, read_shard, split_file
 from kgpipe.records import Document
 
 START_UP = "start-up and Beam"
@@ -110,10 +110,10 @@ class _Timers:
 def build_with_timers(timings: str, *flags: str) -> int:
     gc.disable()  # as a build all but does while it imports these
     from kgpipe.cli.main import main
-    from kgpipe.tag.extractor import Extractor
-    from kgpipe.tag.onnx_encoder import OnnxEncoder
-    from kgpipe.tag.onnx_heads import OnnxHeads
-    from kgpipe.transforms.build.monitor import Monitor
+    from kgpipe.extract.extractor import Extractor
+    from kgpipe.extract.onnx.encoder import OnnxEncoder
+    from kgpipe.extract.onnx.heads import OnnxHeads
+    from kgpipe.pipeline.monitor import Monitor
 
     gc.enable()
     timers, step = _Timers(), Monitor.step

@@ -20,9 +20,9 @@ from itertools import chain
 import apache_beam as beam
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-from kgpipe.linking.linker import link_profiles
-from kgpipe.linking.names import read_name
-from kgpipe.linking.profiles import Profile
+from kgpipe.link.linker import link_profiles
+from kgpipe.link.names.keys import read_name
+from kgpipe.link.profiles.profile import Profile
 from kgpipe.schema import Schema, schema_file
 from kgpipe.transforms.linking import LinkEntities
 

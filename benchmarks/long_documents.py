@@ -9,8 +9,8 @@ from pathlib import Path
 
 from kgpipe import Extractor, Mention, Relation
 from kgpipe.evaluation.extraction import as_built, score_extractions
-from kgpipe.training.labelled import LabelledDocument
-from kgpipe.training.readers import read_labelled
+from kgpipe.labelled.document import LabelledDocument
+from kgpipe.labelled.readers import read_labelled
 
 JOINED = 20
 

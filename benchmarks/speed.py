@@ -18,10 +18,10 @@ from typing import Any
 from harness import Build, read_texts, run_build, run_python, write_corpus
 
 from kgpipe.errors import KgpipeError
-from kgpipe.tag.cpu_backend import CpuBackend
-from kgpipe.tag.device import usable_cores
-from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import read_model_info
+from kgpipe.extract.device import usable_cores
+from kgpipe.extract.extractor import Predictor
+from kgpipe.extract.model.folder import read_model_info
+from kgpipe.extract.onnx.backend import CpuBackend
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 _ROUNDS = 3  # of each short command

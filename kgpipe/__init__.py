@@ -11,8 +11,8 @@ from kgpipe.errors import KgpipeError
 from kgpipe.records import Document, Extraction, JobTitle, Mention, Reject, Relation, Span
 
 if TYPE_CHECKING:
-    from kgpipe.graph.reader import Graph
-    from kgpipe.tag.extractor import Extractor
+    from kgpipe.extract.extractor import Extractor
+    from kgpipe.serve.graph import Graph
 
 __version__ = "0.2.0"
 __all__ = [
@@ -33,7 +33,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that the command line starts at once.
-_LAZY = {"Extractor": "kgpipe.tag.extractor", "Graph": "kgpipe.graph.reader"}
+_LAZY = {"Extractor": "kgpipe.extract.extractor", "Graph": "kgpipe.serve.graph"}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kgpipe import Extractor
-from kgpipe.evaluation.knowledgenet import parse_knowledgenet
+from kgpipe.evaluation.corpora.knowledgenet import parse_knowledgenet
 from labels.corpus import FOLDER, read_passages
 from labels.records import label_record
 from labels.web import web_record, with_named_subjects

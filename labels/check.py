@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kgpipe.errors import KgpipeError
-from kgpipe.evaluation.scores import Score, score_sets
+from kgpipe.evaluation.metrics.scores import Score, score_sets
 from kgpipe.records import ASSERTED
 from labels.corpus import FOLDER, Entry, read_passages
 from labels.notation import Passage

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kgpipe.training.docred import join_tokens
+from kgpipe.labelled.docred import join_tokens
 
 _PLAIN = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "`": "'"}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from kgpipe.evaluation.knowledgenet import PROPERTIES, GoldFact, WebSentence
+from kgpipe.evaluation.corpora.knowledgenet import PROPERTIES, GoldFact, WebSentence
 from kgpipe.records import Extraction, Span
 from labels.records import directed, named
 

@@ -11,19 +11,19 @@ import kgpipe.transforms  # noqa: F401  (it must come before Beam, to hush a war
 # isort: split
 import apache_beam as beam
 
-from kgpipe.transforms.build.changes import KEPT_REJECTS, CompareWithGraph
-from kgpipe.transforms.build.commit import Commit
-from kgpipe.transforms.build.concepts import WriteConceptLinks
-from kgpipe.transforms.build.decision import SizeSnapshot
-from kgpipe.transforms.build.documents import PROFILES, WriteDocuments
-from kgpipe.transforms.build.entities import WriteEntities
-from kgpipe.transforms.build.extracting import DOCUMENTS, EXTRACTIONS, TEXTS, Extract, GatherStored
-from kgpipe.transforms.build.facts import NAMED_MENTIONS, WriteFacts
-from kgpipe.transforms.build.inputs import ReadInput
-from kgpipe.transforms.build.linking import Link
-from kgpipe.transforms.build.plan import Plan
-from kgpipe.transforms.build.request import Request
-from kgpipe.transforms.build.steps import TALLY
+from kgpipe.pipeline.changes import KEPT_REJECTS, CompareWithGraph
+from kgpipe.pipeline.commit import Commit
+from kgpipe.pipeline.concepts import WriteConceptLinks
+from kgpipe.pipeline.decision import SizeSnapshot
+from kgpipe.pipeline.documents import PROFILES, WriteDocuments
+from kgpipe.pipeline.entities import WriteEntities
+from kgpipe.pipeline.extracting import DOCUMENTS, EXTRACTIONS, TEXTS, Extract, GatherStored
+from kgpipe.pipeline.facts import NAMED_MENTIONS, WriteFacts
+from kgpipe.pipeline.inputs import ReadInput
+from kgpipe.pipeline.linking import Link
+from kgpipe.pipeline.plan import Plan
+from kgpipe.pipeline.request import Request
+from kgpipe.pipeline.steps import TALLY
 
 
 def compose(pipeline: beam.Pipeline, request: Request) -> None:

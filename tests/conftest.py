@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import stories
+
 # Cloud clients would otherwise probe a metadata address.
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -27,3 +29,30 @@ def fast_extractor():
     from kgpipe import Extractor
 
     return Extractor("fast", device="cpu", threads=1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGPIPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def schema():
+    return stories.SCHEMA
+
+
+@pytest.fixture(scope="session")
+def make():
+    """The builders of `stories.py`, for tests that need other stories."""
+    return type(
+        "Builders",
+        (),
+        {
+            "story": stories.Story,
+            "linked": stories.linked_table,
+            "fact_id": stories.fact_id,
+            "graph": stories.write_graph,
+        },
+    )

@@ -11,7 +11,9 @@ from tests.builds import Output
 _CHANGES = ("os.link", "os.mkdir", "os.remove", "os.rename", "os.rmdir")
 
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["kgpipe.cli.build_launch", "kgpipe.tag.extractor", "tests.interruptions"])
+processes.set_forkserver_preload(
+    ["kgpipe.pipeline.runners.launch", "kgpipe.extract.extractor", "tests.interruptions"]
+)
 
 
 def start(target, *arguments):

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kgpipe.linking.concepts import encoder
+from kgpipe.link.concepts import encoder
 from tests.builds import CORPUS, write_corpus
 
 COMMIT = "c" * 40

@@ -11,7 +11,7 @@ import kgpipe
 import kgpipe.transforms
 from kgpipe.cli import evaluate
 from kgpipe.cli.main import COMMANDS, main
-from kgpipe.tag.config import Architecture, Decoding
+from kgpipe.extract.model.config import Architecture, Decoding
 from kgpipe.training.recipe import Dataset, LossWeights, Recipe, Stage
 
 

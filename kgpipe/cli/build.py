@@ -14,7 +14,7 @@ from typing import Any
 from kgpipe import __version__
 from kgpipe.cli.build_flags import build_parser, make_request
 from kgpipe.errors import KgpipeError
-from kgpipe.graph.store.storage import is_uri
+from kgpipe.store.storage import is_uri
 
 _UNKNOWN_IDS_SHOWN = 5
 
@@ -37,9 +37,9 @@ def main(argv: Sequence[str]) -> int:
     parser = build_parser()
     flags, beam_flags = parser.parse_known_args(argv)
 
-    from kgpipe.cli.build_launch import launch
-    from kgpipe.cli.build_runner import beam_options, is_local, local_workers
     from kgpipe.cli.build_summary import summary
+    from kgpipe.pipeline.runners.launch import launch
+    from kgpipe.pipeline.runners.options import beam_options, is_local, local_workers
     from kgpipe.transforms.files import open_storage
 
     _check_report_path(flags.report)
@@ -92,7 +92,7 @@ def _check_report_path(path: str | None) -> None:
 
 def _claim_for_report(output: str, report: str | None) -> None:
     """A report in an unmarked output folder would make the next run take the folder for someone else's."""
-    from kgpipe.graph.store import folder
+    from kgpipe.store import folder
     from kgpipe.transforms.files import open_storage
 
     if report and Path(os.path.abspath(report)).is_relative_to(os.path.abspath(output)):

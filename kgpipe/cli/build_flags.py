@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from kgpipe.cli.main import Parser
-from kgpipe.corpus import LocalFileSystem, ReadOptions, add_read_flags
-from kgpipe.corpus.faults import source_of
 from kgpipe.errors import KgpipeError
-from kgpipe.graph.store.storage import is_uri
-from kgpipe.linking.options import NONE, add_linking_arguments
-from kgpipe.tag.device import DEVICES
-from kgpipe.transforms.build.request import Request
+from kgpipe.extract.device import DEVICES
+from kgpipe.link.options import NONE, add_linking_arguments
+from kgpipe.pipeline.request import Request
+from kgpipe.read import LocalFileSystem, ReadOptions, add_read_flags
+from kgpipe.read.faults import source_of
+from kgpipe.store.storage import is_uri
 
 _EPILOG = """\
 Any Beam option may follow, such as --runner=Dataflow or --direct_num_workers=4.
@@ -138,7 +138,7 @@ def _as_file_id(doc_id: str) -> str:
 
 def _model_name(model: str | None) -> str | None:
     """A folder is remembered by its full path, so that the next run may start anywhere."""
-    from kgpipe.tag.folder import BUNDLED_MODELS
+    from kgpipe.extract.model.folder import BUNDLED_MODELS
 
     if model == "":
         raise KgpipeError("--model is empty. Name a model, or leave the flag out.")

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from kgpipe.transforms.build.monitor import Monitor
+from kgpipe.pipeline.monitor import Monitor
 
 _ACTIVITIES = {
     "read": "Reading",

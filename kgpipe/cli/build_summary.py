@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgpipe.graph.store.manifest import MANIFEST, Manifest, parse_manifest
-from kgpipe.graph.store.parquet import read_parquet, rows_of
-from kgpipe.graph.store.storage import Storage, read
-from kgpipe.graph.words import counted, fact_in_words, printable
+from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest
+from kgpipe.store.parquet import read_parquet, rows_of
+from kgpipe.store.storage import Storage, read
+from kgpipe.text.printing import counted, fact_in_words, printable
 
 _SAMPLES = 5
 _CHANGES = {

@@ -10,10 +10,10 @@ from typing import Any
 
 from kgpipe.cli.main import Parser
 from kgpipe.errors import KgpipeError
-from kgpipe.graph.store.failures import StorageFailure
-from kgpipe.graph.store.manifest import MANIFEST, REPORT, Manifest, parse_whole_manifest
-from kgpipe.graph.store.storage import LocalStorage, Storage, is_uri, read_if_present
-from kgpipe.graph.words import fact_in_words, printable
+from kgpipe.store.failures import StorageFailure
+from kgpipe.store.manifest import MANIFEST, REPORT, Manifest, parse_whole_manifest
+from kgpipe.store.storage import LocalStorage, Storage, is_uri, read_if_present
+from kgpipe.text.printing import fact_in_words, printable
 
 _FORMATS = """\
 formats:
@@ -69,8 +69,8 @@ def _open(folder: str) -> Storage:
 
 
 def _diff(storage: Storage, flags: argparse.Namespace) -> None:
-    from kgpipe.graph.store.diff import compare, earlier_manifest
-    from kgpipe.graph.store.triple_diff import changed_triples
+    from kgpipe.serve.changes.rows import compare, earlier_manifest
+    from kgpipe.serve.changes.triples import changed_triples
 
     if (data := read_if_present(storage, MANIFEST)) is None:
         raise KgpipeError(f"There is no graph in {storage.root}. Name the --output of a build.")

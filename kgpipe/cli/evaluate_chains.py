@@ -46,13 +46,13 @@ def main(argv: list[str]) -> int:
 
 
 def _measure(folder: Path) -> dict[str, float]:
-    from kgpipe.evaluation.cdcr import is_cdcr, read_cdcr
-    from kgpipe.evaluation.chain_statistics import chain_statistics
-    from kgpipe.graph.store.manifest import MANIFEST
+    from kgpipe.evaluation.corpora.cdcr import is_cdcr, read_cdcr
+    from kgpipe.evaluation.metrics.chain_statistics import chain_statistics
+    from kgpipe.store.manifest import MANIFEST
 
     if (folder / MANIFEST).is_file() and not is_cdcr(folder):
         from kgpipe.evaluation.graph_chains import graph_mentions
-        from kgpipe.graph.reader import Graph
+        from kgpipe.serve.graph import Graph
 
         graph = Graph(folder)
         documents = graph.table("documents", ["doc_id"]).num_rows
@@ -69,7 +69,7 @@ def _measure(folder: Path) -> dict[str, float]:
 
 
 def _table(statistics: dict[str, float]) -> str:
-    from kgpipe.evaluation.chain_statistics import WITHOUT_SINGLETONS
+    from kgpipe.evaluation.metrics.chain_statistics import WITHOUT_SINGLETONS
 
     lines = [f"{label:<32}{statistics[key]:>16,}" for key, label in _COUNTS.items() if key in statistics]
     lines += ["", f"{'':<32}{'with singletons':>16}{'without':>10}"]

@@ -9,14 +9,14 @@ from typing import Any
 
 from kgpipe.cli.main import Parser
 from kgpipe.errors import KgpipeError
-from kgpipe.evaluation.dwie import parse_dwie
-from kgpipe.evaluation.knowledgenet import parse_knowledgenet
+from kgpipe.evaluation.corpora.dwie import parse_dwie
+from kgpipe.evaluation.corpora.knowledgenet import parse_knowledgenet
 from kgpipe.evaluation.mapped import MappedDocument, score_mapped
+from kgpipe.extract.device import DEVICES, resolve_device
+from kgpipe.labelled.document import LabelledDocument, leave_out
+from kgpipe.labelled.readers import parse_record, read_labelled
 from kgpipe.records import Extraction
 from kgpipe.schema import Schema
-from kgpipe.tag.device import DEVICES, resolve_device
-from kgpipe.training.labelled import LabelledDocument, leave_out
-from kgpipe.training.readers import parse_record, read_labelled
 
 Scored = LabelledDocument | MappedDocument
 
@@ -101,8 +101,8 @@ def _extract(documents: list[Scored], args: argparse.Namespace) -> tuple[Schema,
     from rich.progress import track
 
     from kgpipe.evaluation.extraction import as_built
-    from kgpipe.tag.extractor import Predictor
-    from kgpipe.tag.folder import read_model_info
+    from kgpipe.extract.extractor import Predictor
+    from kgpipe.extract.model.folder import read_model_info
 
     info = read_model_info(args.model)
     predictor = Predictor.load(info, resolve_device(args.device), reference=args.reference)

@@ -44,9 +44,9 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     args = parser.parse_args(argv)
 
-    from kgpipe.evaluation.cdcr import is_cdcr
+    from kgpipe.evaluation.corpora.cdcr import is_cdcr
     from kgpipe.evaluation.linking_report import evaluate_end_to_end, evaluate_gold_mentions
-    from kgpipe.linking.options import LinkingOptions
+    from kgpipe.link.options import LinkingOptions
 
     options = LinkingOptions() if args.link_threshold is None else LinkingOptions((), (), args.link_threshold)
     if not args.corpus.exists():

@@ -23,8 +23,8 @@ def main(argv: list[str]) -> int:
     if args.port is not None and not 0 <= args.port <= 65535:
         parser.error("--port must be from 0 to 65535")
 
-    from kgpipe.graph.explorer.server import ExplorerServer
-    from kgpipe.graph.snapshot import Snapshot
+    from kgpipe.serve.explorer.server import ExplorerServer
+    from kgpipe.serve.snapshot import Snapshot
 
     snapshot = Snapshot.open(args.folder)
     try:

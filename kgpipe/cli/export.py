@@ -35,14 +35,14 @@ def main(argv: list[str]) -> int:
     if "://" in args.to:
         parser.error("--to must be a path on this machine")
 
-    from kgpipe.graph.exports.destination import export_mode, replacing
-    from kgpipe.graph.exports.graphml import write_graphml
-    from kgpipe.graph.exports.linked_data import write_linked_data
-    from kgpipe.graph.exports.neo4j import write_neo4j
-    from kgpipe.graph.exports.property_graph import PropertyGraph
-    from kgpipe.graph.exports.selection import Selection
-    from kgpipe.graph.snapshot import Snapshot
-    from kgpipe.graph.words import counted
+    from kgpipe.serve.exports.destination import export_mode, replacing
+    from kgpipe.serve.exports.graphml import write_graphml
+    from kgpipe.serve.exports.linked_data import write_linked_data
+    from kgpipe.serve.exports.neo4j import write_neo4j
+    from kgpipe.serve.exports.property_graph import PropertyGraph
+    from kgpipe.serve.exports.selection import Selection
+    from kgpipe.serve.snapshot import Snapshot
+    from kgpipe.text.printing import counted
 
     snapshot = Snapshot.open(args.folder)
     target = Path(args.to).expanduser()

@@ -10,7 +10,7 @@ from kgpipe.cli.graph_arguments import add_folder, tolerate_narrow_terminal_enco
 from kgpipe.cli.main import Parser
 
 if TYPE_CHECKING:
-    from kgpipe.graph.sparql import Solutions
+    from kgpipe.serve.sparql.store import Solutions
 
 _EPILOG = """\
 These prefixes are built in: rdf rdfs xsd owl skos prov dcterms schema wd wdt,
@@ -39,9 +39,9 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
 
     from kgpipe.cli.watchdog import Watchdog
-    from kgpipe.graph.snapshot import Snapshot
-    from kgpipe.graph.sparql import SparqlStore
-    from kgpipe.graph.sparql_errors import check_syntax
+    from kgpipe.serve.snapshot import Snapshot
+    from kgpipe.serve.sparql.errors import check_syntax
+    from kgpipe.serve.sparql.store import SparqlStore
 
     store = SparqlStore(Snapshot.open(args.folder), notify=lambda message: print(message, file=sys.stderr))
     query = (
@@ -58,21 +58,21 @@ def main(argv: list[str]) -> int:
 
 
 def _print(result: "Solutions | bool", format_name: str, prefixes: Mapping[str, str]) -> None:
-    from kgpipe.graph import sparql_results
-    from kgpipe.graph.words import counted
+    from kgpipe.serve.sparql import results
+    from kgpipe.text.printing import counted
 
     if format_name == "table":
         tolerate_narrow_terminal_encoding()
-        rows = sparql_results.write_table(result, prefixes, sys.stdout)
+        rows = results.write_table(result, prefixes, sys.stdout)
         if not isinstance(result, bool):
             sys.stdout.flush()
             print(f"({counted(rows, 'row')})", file=sys.stderr)
     elif format_name == "csv":
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
-        sparql_results.write_csv(result, sys.stdout)
+        results.write_csv(result, sys.stdout)
     else:
-        sparql_results.write_json(result, sys.stdout)
+        results.write_json(result, sys.stdout)
 
 
 def _limit(text: str) -> float:

@@ -25,10 +25,10 @@ def main(argv: list[str]) -> int:
     if not args.name and (args.relation or args.min_confidence):
         parser.error("--relation and --min_confidence choose among one entity's facts, so give a NAME")
 
-    from kgpipe.graph.browse import terminal
-    from kgpipe.graph.browse.database import Database
-    from kgpipe.graph.browse.facts import Filter
-    from kgpipe.graph.snapshot import Snapshot
+    from kgpipe.serve.browse import terminal
+    from kgpipe.serve.browse.database import Database
+    from kgpipe.serve.browse.facts import Filter
+    from kgpipe.serve.snapshot import Snapshot
 
     db = Database(Snapshot.open(args.folder))
     style = terminal.Style.of(sys.stdout)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from kgpipe.cli.main import Parser
-from kgpipe.tag.device import DEVICES, resolve_device, usable_cores
+from kgpipe.extract.device import DEVICES, resolve_device, usable_cores
 
 
 def main(argv: list[str]) -> int:
@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
         parser.error("--threads must be at least 1")
     device = resolve_device(args.device)
 
-    from kgpipe.training.loop import use_threads
+    from kgpipe.training.loop.trainer import use_threads
     from kgpipe.training.run import TrainingRun
 
     def report(line: str) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.mapped import MappedDocument
-from kgpipe.graph.reader import Graph
+from kgpipe.labelled.document import LabelledDocument
 from kgpipe.records import Extraction, Mention, Relation, Span
 from kgpipe.schema import Schema
-from kgpipe.training.labelled import LabelledDocument
+from kgpipe.serve.graph import Graph
 
 
 def built_extractions(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from kgpipe.linking.concepts.words import STOP_WORDS, is_punctuation
+from kgpipe.link.concepts.lemmas import STOP_WORDS, is_punctuation
 
 _EVENT_TYPES = ("ACTION", "NEG", "EVENT", "MISC")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kgpipe.evaluation.chains import ChainMention, group_mentions
-from kgpipe.linking.concepts.grouping import group_phrases, phrase_of
+from kgpipe.link.concepts.grouping import group_phrases, phrase_of
 
 
 def concept_chains(mentions: Sequence[ChainMention]) -> list[list[ChainMention]]:

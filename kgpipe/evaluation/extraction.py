@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from kgpipe.evaluation.confidence import auroc, calibration_error
-from kgpipe.evaluation.coreference import CoreferenceScores, score_coreference
-from kgpipe.evaluation.scores import Score, score_sets
+from kgpipe.evaluation.metrics.confidence import auroc, calibration_error
+from kgpipe.evaluation.metrics.coreference import CoreferenceScores, score_coreference
+from kgpipe.evaluation.metrics.scores import Score, score_sets
+from kgpipe.labelled.document import LabelledDocument, Triple
 from kgpipe.records import ASSERTED, Extraction, Mention, Relation, Span
 from kgpipe.schema import Schema
 from kgpipe.text.sentences import segment
-from kgpipe.training.labelled import LabelledDocument, Triple
 
 NamedFact = tuple[str, str, str]
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from kgpipe.evaluation.chains import ChainMention
-from kgpipe.graph.reader import Graph
-from kgpipe.linking.concepts.heads import find_head
-from kgpipe.linking.concepts.words import tokenize
+from kgpipe.link.concepts.heads import find_head
+from kgpipe.link.concepts.lemmas import tokenize
+from kgpipe.serve.graph import Graph
 
 _COLUMNS = ("doc_id", "start", "end", "text", "entity_id")
 

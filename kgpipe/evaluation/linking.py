@@ -5,15 +5,15 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kgpipe.evaluation.coreference import CoreferenceScores, score_coreference
-from kgpipe.evaluation.linked_corpora import LinkedDocument
-from kgpipe.linking.concepts.heads import find_head
-from kgpipe.linking.demonyms import separate_languages
-from kgpipe.linking.entities import LinkedEntity
-from kgpipe.linking.linker import link_profiles
-from kgpipe.linking.options import LinkingOptions
-from kgpipe.linking.profiles import Profile, profile_document
-from kgpipe.linking.scorer import Scorer
+from kgpipe.evaluation.corpora.linked import LinkedDocument
+from kgpipe.evaluation.metrics.coreference import CoreferenceScores, score_coreference
+from kgpipe.link.concepts.heads import find_head
+from kgpipe.link.entities import LinkedEntity
+from kgpipe.link.linker import link_profiles
+from kgpipe.link.matching.scorer import Scorer
+from kgpipe.link.options import LinkingOptions
+from kgpipe.link.profiles.demonyms import separate_languages
+from kgpipe.link.profiles.profile import Profile, profile_document
 from kgpipe.records import Extraction, Mention, Span
 from kgpipe.schema import Schema
 from kgpipe.text.words import split_words

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from kgpipe.errors import KgpipeError
-from kgpipe.evaluation.cdcr import CdcrCorpus, read_cdcr
 from kgpipe.evaluation.chains import ChainMention, group_mentions
 from kgpipe.evaluation.concepts import concept_chains
-from kgpipe.evaluation.coreference import CoreferenceScores
-from kgpipe.evaluation.linked_corpora import read_linked
+from kgpipe.evaluation.corpora.cdcr import CdcrCorpus, read_cdcr
+from kgpipe.evaluation.corpora.gold_mentions import gold_mention_problem
+from kgpipe.evaluation.corpora.linked import read_linked
 from kgpipe.evaluation.linking import Problem, SystemScores, end_to_end_problem, score_labels, score_problem
-from kgpipe.evaluation.linking_gold_mentions import gold_mention_problem
-from kgpipe.linking.options import LinkingOptions
-from kgpipe.tag.extractor import Extractor
+from kgpipe.evaluation.metrics.coreference import CoreferenceScores
+from kgpipe.extract.extractor import Extractor
+from kgpipe.link.options import LinkingOptions
 
 Selection = list[range] | None
 

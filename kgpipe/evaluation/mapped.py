@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kgpipe.evaluation.confidence import auroc, calibration_error
-from kgpipe.evaluation.scores import Score
+from kgpipe.evaluation.metrics.confidence import auroc, calibration_error
+from kgpipe.evaluation.metrics.scores import Score
+from kgpipe.labelled.document import Triple
 from kgpipe.records import Extraction, Span
-from kgpipe.training.labelled import Triple
 
 
 class Judgement(NamedTuple):

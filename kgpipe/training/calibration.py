@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from kgpipe.evaluation.extraction import GoldIndex, as_built, score_extractions, touched
+from kgpipe.extract.decoding.candidates import Candidates, lowest_score
+from kgpipe.extract.decoding.clusters import sigmoid
+from kgpipe.extract.extractor import Predictor
+from kgpipe.extract.model.config import Calibration
+from kgpipe.extract.model.folder import CONFIDENCE_FLOOR
+from kgpipe.labelled.document import LabelledDocument
 from kgpipe.records import Span
-from kgpipe.tag.candidates import Candidates, lowest_score
-from kgpipe.tag.config import Calibration
-from kgpipe.tag.decoding import sigmoid
-from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import CONFIDENCE_FLOOR
-from kgpipe.training.labelled import LabelledDocument
 
 _FEWEST_CASES = 20  # of each outcome; with fewer, the raw scores are the safer guess
 _THRESHOLDS = [step / 20 for step in range(3, 17)]

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from kgpipe.tag.config import ModelConfig
-from kgpipe.training.datasets import Documents
+from kgpipe.extract.model.config import ModelConfig
+from kgpipe.training.data.datasets import Documents
 from kgpipe.training.recipe import Dataset, Recipe
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from kgpipe.extract.model.config import ModelConfig
+from kgpipe.extract.model.folder import write_model
+from kgpipe.extract.model.tokens import WindowTokenizer
+from kgpipe.extract.model.weights import merge_adapters, pack_weights
+from kgpipe.extract.torch.tag import Tag
 from kgpipe.schema import Schema
-from kgpipe.tag.config import ModelConfig
-from kgpipe.tag.folder import write_model
-from kgpipe.tag.model import Tag
-from kgpipe.tag.tokens import WindowTokenizer
-from kgpipe.tag.weights import merge_adapters, pack_weights
 
 
 def export_model(

@@ -7,10 +7,10 @@ from dataclasses import asdict
 import torch
 
 from kgpipe.errors import KgpipeError
-from kgpipe.tag.config import ModelConfig
-from kgpipe.tag.folder import WEIGHTS, ModelInfo
-from kgpipe.tag.model import Tag
-from kgpipe.tag.weights import ADAPTER_UP, read_weights
+from kgpipe.extract.model.config import ModelConfig
+from kgpipe.extract.model.folder import WEIGHTS, ModelInfo
+from kgpipe.extract.model.weights import ADAPTER_UP, read_weights
+from kgpipe.extract.torch.tag import Tag
 
 
 def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo, share: float = 1.0) -> None:

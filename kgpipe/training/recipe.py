@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kgpipe.errors import KgpipeError
+from kgpipe.extract.model.config import Architecture, Decoding
 from kgpipe.settings import parse_settings, require_positive
-from kgpipe.tag.config import Architecture, Decoding
 
 
 @dataclass(frozen=True)

@@ -14,23 +14,23 @@ from filelock import FileLock, Timeout
 
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.extraction import as_built, score_extractions, without_job_titles
+from kgpipe.extract.extractor import Predictor
+from kgpipe.extract.model.folder import CARD, read_model_info, write_config
+from kgpipe.extract.torch.backend import TorchBackend
+from kgpipe.labelled.document import LabelledDocument
 from kgpipe.settings import changed_settings
-from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import CARD, read_model_info, write_config
-from kgpipe.tag.torch_backend import TorchBackend
 from kgpipe.training.calibration import calibrate
 from kgpipe.training.card import model_card
-from kgpipe.training.datasets import Documents, check_labels, choose_schema, limit_labels, read_datasets
+from kgpipe.training.data.datasets import Documents, check_labels, choose_schema, limit_labels, read_datasets
+from kgpipe.training.data.recall import count_recall
+from kgpipe.training.data.rules import close_under, mine_rules
+from kgpipe.training.data.teacher import teach
 from kgpipe.training.export import export_model
 from kgpipe.training.inheritance import inherit_weights
-from kgpipe.training.labelled import LabelledDocument
-from kgpipe.training.loop import Step, Trainer
-from kgpipe.training.losses import JointLoss
-from kgpipe.training.recall import count_recall
+from kgpipe.training.loop.losses import JointLoss
+from kgpipe.training.loop.trainer import Step, Trainer
 from kgpipe.training.recipe import read_recipe
-from kgpipe.training.rules import close_under, mine_rules
 from kgpipe.training.setup import plan_recipe, start_model
-from kgpipe.training.teacher import teach
 
 Scores = dict[str, float | None]
 

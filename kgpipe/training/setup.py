@@ -12,17 +12,17 @@ import transformers
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from kgpipe.errors import KgpipeError
+from kgpipe.extract.model.config import ENCODER_FAMILIES, ModelConfig
+from kgpipe.extract.model.hub import pin_revision
+from kgpipe.extract.model.tokens import WindowTokenizer
+from kgpipe.extract.model.windows import MAX_TOKENS
+from kgpipe.extract.torch.tag import Tag
+from kgpipe.labelled.document import LabelledDocument
 from kgpipe.schema import Schema
-from kgpipe.tag.config import ENCODER_FAMILIES, ModelConfig
-from kgpipe.tag.hub import pin_revision
-from kgpipe.tag.model import Tag
-from kgpipe.tag.tokens import WindowTokenizer
-from kgpipe.tag.windows import MAX_TOKENS
-from kgpipe.training.augmentation import Augmenter
-from kgpipe.training.examples import Example, make_examples
-from kgpipe.training.labelled import LabelledDocument
-from kgpipe.training.loop import Step, plan_steps
-from kgpipe.training.masking import mask_token, mask_words
+from kgpipe.training.data.augmentation import Augmenter
+from kgpipe.training.data.examples import Example, make_examples
+from kgpipe.training.loop.masking import mask_token, mask_words
+from kgpipe.training.loop.trainer import Step, plan_steps
 from kgpipe.training.recipe import Dataset, Recipe
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import apache_beam as beam
 
-from kgpipe.linking.concepts.stories import StoryDocument, file_document, story_number
+from kgpipe.link.concepts.stories import StoryDocument, file_document, story_number
 from kgpipe.schema import Schema
 
 
@@ -49,7 +49,7 @@ def _link_story(
     _: tuple[str, int], documents: Iterable[StoryDocument]
 ) -> Iterator[tuple[tuple[str, str], Any]]:
     # SciPy and the lexicon would slow the start of every build, though most have no use for them.
-    from kgpipe.linking.concepts.links import link_story
+    from kgpipe.link.concepts.links import link_story
 
     for link in link_story(documents):
         yield (min(link.subject_id, link.object_id), max(link.subject_id, link.object_id)), link

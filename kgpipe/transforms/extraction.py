@@ -10,8 +10,8 @@ from urllib.parse import quote, unquote
 import apache_beam as beam
 
 from kgpipe.errors import KgpipeError, MachineFailure
-from kgpipe.graph.store.extractions import digest
 from kgpipe.records import Document, Extraction, Reject
+from kgpipe.store.extractions import digest
 from kgpipe.transforms.composite import Composite
 from kgpipe.transforms.inference import ModelHandler, ModelMetadata, RunInference
 from kgpipe.transforms.models import local_model
@@ -39,7 +39,7 @@ class Model:
     """A loaded model. Worker processes may share it through a proxy, so all its work is one method."""
 
     def __init__(self, name: str, device: str, fingerprint_digest: str | None) -> None:
-        from kgpipe.tag.extractor import Extractor
+        from kgpipe.extract.extractor import Extractor
 
         # A runner keeps every core busy with bundles, so more threads would only contend.
         self._extractor = Extractor(local_model(name), device, threads=1)

@@ -8,9 +8,9 @@ from typing import BinaryIO
 from apache_beam.io.filesystem import BeamIOError, CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 
-from kgpipe.corpus import File, LocalFileSystem
 from kgpipe.errors import KgpipeError
-from kgpipe.graph.store.storage import LocalStorage, Storage, is_uri, read_if_present
+from kgpipe.read import File, LocalFileSystem
+from kgpipe.store.storage import LocalStorage, Storage, is_uri, read_if_present
 from kgpipe.transforms.conditional import CONDITIONAL_WRITERS
 
 _EXTRAS = {"gs": "gcp", "s3": "aws"}

@@ -1,4 +1,4 @@
-"""Cross-document linking on Beam: one GroupByKey for each step of `kgpipe.linking.linker`."""
+"""Cross-document linking on Beam: one GroupByKey for each step of `kgpipe.link.linker`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,11 +7,11 @@ from typing import Any
 import apache_beam as beam
 from apache_beam import typehints as hints
 
-from kgpipe.linking.entities import LinkedEntity
-from kgpipe.linking.linker import ENTITIES, STEPS, Step
-from kgpipe.linking.namesakes import route
-from kgpipe.linking.options import LinkingOptions
-from kgpipe.linking.setup import Setup
+from kgpipe.link.entities import LinkedEntity
+from kgpipe.link.linker import ENTITIES, STEPS, Step
+from kgpipe.link.matching.namesakes import route
+from kgpipe.link.matching.setup import Setup
+from kgpipe.link.options import LinkingOptions
 from kgpipe.schema import Schema
 
 

@@ -8,8 +8,8 @@ import threading
 from pathlib import Path
 
 from kgpipe.errors import KgpipeError
-from kgpipe.graph.store.storage import is_uri, read
-from kgpipe.tag.folder import CONFIG, SCHEMA, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
+from kgpipe.extract.model.folder import CONFIG, SCHEMA, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
+from kgpipe.store.storage import is_uri, read
 from kgpipe.transforms.files import open_storage
 
 _fetching = threading.Lock()

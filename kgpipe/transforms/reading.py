@@ -6,7 +6,7 @@ from typing import Any
 
 import apache_beam as beam
 
-from kgpipe.corpus import File, ReadOptions, find_files, read_shard, split_file
+from kgpipe.read import File, ReadOptions, find_files, read_shard, split_file
 from kgpipe.records import Reject
 from kgpipe.transforms.composite import Composite
 from kgpipe.transforms.files import InputFiles

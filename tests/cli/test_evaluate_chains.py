@@ -4,8 +4,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from kgpipe.cli.main import main
-from kgpipe.graph.tables import make_table
 from kgpipe.schema import schema_file
+from kgpipe.store.tables import make_table
 
 MEASURES = ["unique_head_lemmas", "phrasing_diversity", "same_lemma_conll_f1"]
 MENTIONS = [("Duarte", "e1"), ("Ines Duarte", "e1"), ("the mayor", "e1"), ("Porto", "e2")]

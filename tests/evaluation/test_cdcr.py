@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from kgpipe.errors import KgpipeError
-from kgpipe.evaluation.cdcr import is_cdcr, read_cdcr
+from kgpipe.evaluation.corpora.cdcr import is_cdcr, read_cdcr
 
 CONLL = """\
 #begin document (7/7a/1); part 000

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from kgpipe.evaluation.chain_statistics import chain_statistics
 from kgpipe.evaluation.chains import ChainMention, phrasing_diversity, same_lemma_chains
 from kgpipe.evaluation.concepts import concept_chains
+from kgpipe.evaluation.metrics.chain_statistics import chain_statistics
 
 _POSITIONS = itertools.count()
 

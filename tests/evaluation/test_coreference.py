@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scorch import scores as scorch
 
-from kgpipe.evaluation.coreference import score_coreference
+from kgpipe.evaluation.metrics.coreference import score_coreference
 
 
 def random_clusters(random):

@@ -5,9 +5,9 @@ import pytest
 
 from kgpipe import Extraction, Relation, Span
 from kgpipe.cli.main import main
-from kgpipe.evaluation.confidence import auroc, calibration_error
 from kgpipe.evaluation.extraction import score_extractions
-from kgpipe.training.offsets import parse_offsets
+from kgpipe.evaluation.metrics.confidence import auroc, calibration_error
+from kgpipe.labelled.offsets import parse_offsets
 from tests.tiny import STORIES, story, write_jsonl
 
 GOLD = parse_offsets(story("Ada Quill", "Acme", "Oslo"), "")

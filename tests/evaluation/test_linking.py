@@ -4,10 +4,10 @@ import json
 import pytest
 
 from kgpipe.cli.main import main
-from kgpipe.evaluation.linked_corpora import LinkedDocument, read_linked
+from kgpipe.evaluation.corpora.linked import LinkedDocument, read_linked
 from kgpipe.evaluation.linking import end_to_end_problem, score_labels, score_problem
 from kgpipe.records import Span
-from tests.linking.markup import SCHEMA, parse
+from tests.link.markup import SCHEMA, parse
 
 
 def dwie(text, *entities):

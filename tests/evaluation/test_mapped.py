@@ -1,7 +1,7 @@
 import json
 
-from kgpipe.evaluation.dwie import parse_dwie
-from kgpipe.evaluation.knowledgenet import parse_knowledgenet
+from kgpipe.evaluation.corpora.dwie import parse_dwie
+from kgpipe.evaluation.corpora.knowledgenet import parse_knowledgenet
 from kgpipe.evaluation.mapped import score_mapped
 from kgpipe.records import Extraction, Mention, Relation
 from tests.builds import run

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from kgpipe.evaluation.knowledgenet import parse_knowledgenet
+from kgpipe.evaluation.corpora.knowledgenet import parse_knowledgenet
+from kgpipe.labelled.offsets import parse_offsets
 from kgpipe.records import Extraction, Mention
 from kgpipe.schema import schema_file
-from kgpipe.training.offsets import parse_offsets
 from labels import check
 from labels.corpus import FOLDER, read_passages
 from labels.notation import parse_written

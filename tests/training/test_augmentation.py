@@ -1,9 +1,9 @@
 import json
 
+from kgpipe.labelled.document import label_document
+from kgpipe.labelled.offsets import parse_offsets
 from kgpipe.schema import Schema, schema_file
-from kgpipe.training.augmentation import Augmenter, opening
-from kgpipe.training.labelled import label_document
-from kgpipe.training.offsets import parse_offsets
+from kgpipe.training.data.augmentation import Augmenter, opening
 from kgpipe.training.recipe import Dataset
 from labels.notation import parse_written
 from labels.records import label_record

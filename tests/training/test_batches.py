@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from kgpipe import Relation
+from kgpipe.extract.extractor import load_tokenizer
+from kgpipe.extract.model.folder import read_model_info
+from kgpipe.labelled.offsets import parse_offsets
 from kgpipe.records import Span
-from kgpipe.tag.extractor import load_tokenizer
-from kgpipe.tag.folder import read_model_info
-from kgpipe.training.batches import TrainingBatch
-from kgpipe.training.examples import make_examples
-from kgpipe.training.loop import plan_steps
-from kgpipe.training.offsets import parse_offsets
+from kgpipe.training.data.examples import make_examples
+from kgpipe.training.loop.batches import TrainingBatch
+from kgpipe.training.loop.trainer import plan_steps
 from kgpipe.training.recipe import Dataset, Stage
 from tests.tiny import STORIES
 

@@ -1,8 +1,8 @@
 import torch
 from transformers import AutoConfig
 
-from kgpipe.tag.encoder import Encoder
-from kgpipe.training.cpu_bf16 import use_bf16
+from kgpipe.extract.torch.encoder import Encoder
+from kgpipe.training.loop.cpu_bf16 import use_bf16
 from tests.tiny import write_encoder
 
 

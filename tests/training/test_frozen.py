@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from kgpipe.tag.encoder import Adapted
-from kgpipe.training.frozen import use_int8
+from kgpipe.extract.torch.encoder import Adapted
+from kgpipe.training.loop.frozen import use_int8
 
 
 @pytest.fixture(params=[1, 3])

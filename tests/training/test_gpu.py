@@ -4,7 +4,7 @@ import pytest
 
 from kgpipe import Extractor
 from kgpipe.cli.main import main
-from kgpipe.tag.device import resolve_device
+from kgpipe.extract.device import resolve_device
 from tests.tiny import STORIES, write_jsonl, write_recipe
 
 pytestmark = pytest.mark.skipif(resolve_device("auto") != "cuda", reason="needs a GPU")

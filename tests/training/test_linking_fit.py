@@ -3,15 +3,15 @@ from math import log
 
 import pytest
 
-from kgpipe.evaluation.linked_corpora import LinkedDocument
+from kgpipe.evaluation.corpora.linked import LinkedDocument
 from kgpipe.evaluation.linking import end_to_end_problem
-from kgpipe.linking.scorer import Scorer
+from kgpipe.link.matching.scorer import Scorer
 from kgpipe.records import Span
 from kgpipe.training.linking.examples import Example, judge_by_gold, made_up_namesakes, recorded_examples
 from kgpipe.training.linking.fit import PRIORS
 from kgpipe.training.linking.halves import halves
 from kgpipe.training.linking.regression import fit_weights
-from tests.linking.markup import SCHEMA, parse, profiles_of
+from tests.link.markup import SCHEMA, parse, profiles_of
 
 
 def examples(feature, same, different):

@@ -1,16 +1,16 @@
 import pytest
 import torch
 
+from kgpipe.extract.extractor import Predictor
+from kgpipe.extract.model.folder import read_model_info
+from kgpipe.labelled.document import LabelledDocument
+from kgpipe.labelled.offsets import parse_offsets
 from kgpipe.records import Relation
-from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import read_model_info
-from kgpipe.training.batches import TrainingBatch
-from kgpipe.training.examples import make_examples
-from kgpipe.training.labelled import LabelledDocument
-from kgpipe.training.losses import JointLoss, _evidence_loss, adaptive_threshold_loss, listed_logit
-from kgpipe.training.offsets import parse_offsets
+from kgpipe.training.data.examples import make_examples
+from kgpipe.training.data.rules import close_under, mine_rules
+from kgpipe.training.loop.batches import TrainingBatch
+from kgpipe.training.loop.losses import JointLoss, _evidence_loss, adaptive_threshold_loss, listed_logit
 from kgpipe.training.recipe import LossWeights
-from kgpipe.training.rules import close_under, mine_rules
 from tests.tiny import STORIES
 
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kgpipe.tag.extractor import load_tokenizer
-from kgpipe.tag.folder import read_model_info
-from kgpipe.training.labelled import LabelledDocument
+from kgpipe.extract.extractor import load_tokenizer
+from kgpipe.extract.model.folder import read_model_info
+from kgpipe.labelled.document import LabelledDocument
 from kgpipe.training.recipe import Dataset, Recipe, Stage
 from kgpipe.training.setup import plan_recipe
 from tests.tiny import write_recipe

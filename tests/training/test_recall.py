@@ -1,8 +1,8 @@
 import pytest
 from safetensors.torch import load_file
 
-from kgpipe.training.offsets import parse_offsets
-from kgpipe.training.recall import count_recall
+from kgpipe.labelled.offsets import parse_offsets
+from kgpipe.training.data.recall import count_recall
 from kgpipe.training.recipe import Dataset
 from tests.tiny import STORIES, write_jsonl, write_recipe
 from tests.training.test_train import train

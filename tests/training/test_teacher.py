@@ -4,14 +4,14 @@ import pytest
 
 from kgpipe import Mention, Relation
 from kgpipe.errors import KgpipeError
-from kgpipe.tag.extractor import Predictor
-from kgpipe.tag.folder import read_model_info
-from kgpipe.training.datasets import read_datasets
-from kgpipe.training.labelled import LabelledDocument
-from kgpipe.training.offsets import parse_offsets
-from kgpipe.training.passages import choose_passages
+from kgpipe.extract.extractor import Predictor
+from kgpipe.extract.model.folder import read_model_info
+from kgpipe.labelled.document import LabelledDocument
+from kgpipe.labelled.offsets import parse_offsets
+from kgpipe.training.data.datasets import read_datasets
+from kgpipe.training.data.passages import choose_passages
+from kgpipe.training.data.teacher import label_recall, teach
 from kgpipe.training.recipe import read_recipe
-from kgpipe.training.teacher import label_recall, teach
 from tests.tiny import STORIES, write_jsonl, write_recipe
 
 

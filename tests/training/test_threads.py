@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from kgpipe.cli.main import main
-from kgpipe.training import loop
-from kgpipe.training.dropout import seed_dropout, use_thread_dropout
+from kgpipe.training.loop import trainer as loop
+from kgpipe.training.loop.dropout import seed_dropout, use_thread_dropout
 from tests.tiny import write_recipe
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from kgpipe import Extractor
 from kgpipe.cli.main import main
-from kgpipe.tag.decoding import sigmoid
-from kgpipe.tag.weights import read_weights
+from kgpipe.extract.decoding.clusters import sigmoid
+from kgpipe.extract.model.weights import read_weights
 from kgpipe.training.calibration import fit_logistic
 from kgpipe.training.recipe import read_recipe
 from tests.tiny import STORIES, write_jsonl, write_recipe

@@ -5,13 +5,13 @@ import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
 
-from kgpipe.linking.catalogue import CatalogueEntry
-from kgpipe.linking.corrections import Correction
-from kgpipe.linking.linker import link_profiles
-from kgpipe.linking.options import LinkingOptions
+from kgpipe.link.catalogue.corrections import Correction
+from kgpipe.link.catalogue.entries import CatalogueEntry
+from kgpipe.link.linker import link_profiles
+from kgpipe.link.options import LinkingOptions
 from kgpipe.transforms.linking import LinkEntities
-from tests.linking.markup import SCHEMA, profiles_of
-from tests.linking.test_linker import SENTENCES
+from tests.link.markup import SCHEMA, profiles_of
+from tests.link.test_linker import SENTENCES
 
 OPTIONS = LinkingOptions(
     (Correction("must_link", "Texas", "France"),), (CatalogueEntry("urn:x:1", "Nigeria"),)

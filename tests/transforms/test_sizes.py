@@ -2,8 +2,8 @@ import apache_beam as beam
 import pytest
 
 from kgpipe import Mention
-from kgpipe.transforms.build.batches import Batch
-from kgpipe.transforms.build.decision import count_parts
+from kgpipe.pipeline.batches import Batch
+from kgpipe.pipeline.decision import count_parts
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""The recipes behind `kgpipe/linking/data`: see docs/linking.md."""
+"""The recipes behind `kgpipe/link/names/data`: see docs/linking.md."""

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kgpipe.evaluation.linking import Member, Problem
-from kgpipe.linking.blocks import same_name_match
-from kgpipe.linking.features import Features
-from kgpipe.linking.linker import link_profiles
-from kgpipe.linking.profiles import Profile
-from kgpipe.linking.scorer import Scorer, Verdict
-from kgpipe.linking.senses import Sense
+from kgpipe.link.linker import link_profiles
+from kgpipe.link.matching.blocks import same_name_match
+from kgpipe.link.matching.candidates import Sense
+from kgpipe.link.matching.features import Features
+from kgpipe.link.matching.scorer import Scorer, Verdict
+from kgpipe.link.profiles.profile import Profile
 
 # Whether two clusters are one entity, and how much that counts; None where the labels do not say.
 Judge = Callable[[Member, Member], tuple[bool, float] | None]

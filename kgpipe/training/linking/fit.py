@@ -1,4 +1,4 @@
-"""Fits the linker's scorer, and writes `linking/data/weights.json`.
+"""Fits the linker's scorer, and writes `link/matching/weights.json`.
 
 python -m kgpipe.training.linking.fit --docred train.json.gz --dwie dev.json.gz --ecbplus ecbplus.tar.xz
 """
@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgpipe.cli.main import Parser
-from kgpipe.evaluation.cdcr import read_cdcr
-from kgpipe.evaluation.linked_corpora import LinkedDocument, read_linked
+from kgpipe.evaluation.corpora.cdcr import read_cdcr
+from kgpipe.evaluation.corpora.gold_mentions import gold_mention_problem
+from kgpipe.evaluation.corpora.linked import LinkedDocument, read_linked
 from kgpipe.evaluation.linking import Problem, end_to_end_problem
-from kgpipe.evaluation.linking_gold_mentions import gold_mention_problem
 from kgpipe.evaluation.linking_report import topics_of
-from kgpipe.linking.features import strength_of
-from kgpipe.linking.scorer import WEIGHTS_FILE
+from kgpipe.extract.extractor import Extractor
+from kgpipe.link.matching.features import strength_of
+from kgpipe.link.matching.scorer import WEIGHTS_FILE
 from kgpipe.records import Extraction
 from kgpipe.schema import Schema
-from kgpipe.tag.extractor import Extractor
 from kgpipe.training.linking.examples import Example, judge_by_gold, made_up_namesakes, recorded_examples
 from kgpipe.training.linking.halves import halves, judge_by_full_names
 from kgpipe.training.linking.regression import fit_weights

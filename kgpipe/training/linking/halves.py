@@ -4,13 +4,13 @@ an entity is known by the fullest name that the article's labels give it."""
 from collections import defaultdict
 from typing import Any
 
-from kgpipe.evaluation.linked_corpora import LinkedDocument
+from kgpipe.evaluation.corpora.linked import LinkedDocument
 from kgpipe.evaluation.linking import Member, Problem
-from kgpipe.linking.names import read_name
-from kgpipe.linking.variants import spelling_match, variants
+from kgpipe.labelled.docred import join_tokens
+from kgpipe.link.names.keys import read_name
+from kgpipe.link.names.variants import spelling_match, variants
 from kgpipe.records import Span
 from kgpipe.schema import Schema
-from kgpipe.training.docred import join_tokens
 from kgpipe.training.linking.examples import Judge
 
 _SEPARATOR = "\t"

@@ -1,4 +1,4 @@
-"""Writes `linking/data/places.json` from the data folder of the `countryinfo` package (MIT).
+"""Writes `link/names/data/places.json` from the data folder of the `countryinfo` package (MIT).
 
 python -m kgpipe.training.linking.places FOLDER
 """
@@ -9,8 +9,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from kgpipe.linking.folding import fold
-from kgpipe.linking.lexicon import DATA
+from kgpipe.link.names.folding import fold
+from kgpipe.link.names.lexicon import DATA
 
 CREDIT = (
     "Countries, demonyms and provinces: countryinfo 1.0.1, MIT License, Copyright (c) 2018 Porimol Chandro. "

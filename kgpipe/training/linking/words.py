@@ -1,4 +1,4 @@
-"""Writes `linking/data/words.tsv`: how common each word and personal name is in DocRED and in news.
+"""Writes `link/names/data/words.tsv`: how common each word and personal name is in DocRED and in news.
 
 python -m kgpipe.training.linking.words NEWS.jsonl.gz DOCRED.json.gz [DOCRED.json.gz ...]
 """
@@ -10,8 +10,8 @@ import sys
 from collections import Counter
 from math import log
 
-from kgpipe.linking.folding import fold, unaccent
-from kgpipe.linking.lexicon import DATA, UNSEEN_RARITY
+from kgpipe.link.names.folding import fold, unaccent
+from kgpipe.link.names.lexicon import DATA, UNSEEN_RARITY
 
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _LEAST_DOCUMENTS = 3

@@ -1,0 +1,131 @@
+"""Texts in, extractions out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Protocol
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from kgpipe.extract.blas import serial_blas
+from kgpipe.extract.decoding.candidates import Candidates, WindowScores, find_candidates, lowest_score
+from kgpipe.extract.decoding.stitching import Stitcher
+from kgpipe.extract.device import resolve_device, usable_cores
+from kgpipe.extract.model.config import ModelConfig
+from kgpipe.extract.model.folder import CONFIDENCE_FLOOR, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
+from kgpipe.extract.model.layout import WordSpan
+from kgpipe.extract.model.tokens import Window, WindowTokenizer
+from kgpipe.extract.model.weights import load_weights
+from kgpipe.records import Extraction
+from kgpipe.schema import Schema
+
+
+class Backend(Protocol):
+    windows_together: int  # the most in one call, which bounds the tables that wait
+
+    @property
+    def loadings(self) -> np.ndarray | None:
+        """[relations, status factors], if the model tells statuses."""
+
+    def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
+        """`known` holds each window's mentions, in place of the tagger's."""
+
+
+def load_tokenizer(info: ModelInfo) -> WindowTokenizer:
+    return WindowTokenizer(Tokenizer.from_file(str(info.path / TOKENIZER)), info.config.lowers_capitals)
+
+
+class Predictor:
+    """The path from text to extraction around any back end, a model in training included."""
+
+    def __init__(
+        self, config: ModelConfig, schema: Schema, tokenizer: WindowTokenizer, backend: Backend
+    ) -> None:
+        self.config, self.schema, self.tokenizer, self.backend = config, schema, tokenizer, backend
+        self.floor = CONFIDENCE_FLOOR  # of the relations that it keeps
+
+    @classmethod
+    def load(
+        cls, info: ModelInfo, device: str, threads: int | None = None, reference: bool = False
+    ) -> "Predictor":
+        """`reference` takes PyTorch in float32 on a CPU too."""
+        tokenizer = load_tokenizer(info)
+        backend: Backend
+        if device == "cpu" and not reference:
+            from kgpipe.extract.onnx.backend import CpuBackend
+
+            weights = load_weights(info.path / WEIGHTS, info.config)
+            backend = CpuBackend(weights, info.config, tokenizer.marker, threads or usable_cores())
+        else:
+            from kgpipe.extract.torch.backend import TorchBackend, load_model
+
+            backend = TorchBackend(load_model(info, device), tokenizer.marker, device)
+        return cls(info.config, info.schema, tokenizer, backend)
+
+    def candidates(
+        self,
+        windows: Sequence[Window],
+        mentions: Sequence[list[WordSpan]] = (),
+        clusters: Sequence[np.ndarray] = (),
+    ) -> Iterator[Candidates]:
+        """`mentions` and `clusters` hold each window's, where they are known."""
+        decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, self.floor)
+        loadings = self.backend.loadings
+        given: Sequence[np.ndarray | None] = clusters or (None,) * len(windows)
+        for start in range(0, len(windows), self.backend.windows_together):
+            group = slice(start, start + self.backend.windows_together)
+            with serial_blas():
+                scored = zip(
+                    windows[group],
+                    self.backend.score(windows[group], mentions[group]),
+                    given[group],
+                    strict=True,
+                )
+                found = [
+                    find_candidates(window, scores, decoding, known, lowest, loadings)
+                    for window, scores, known in scored
+                ]
+            yield from found
+
+    def extract(self, texts: Sequence[str]) -> list[Extraction]:
+        windows = [self.tokenizer.windows(text) for text in texts]
+        candidates = self.candidates(list(chain.from_iterable(windows)))
+        with serial_blas():
+            return [self.stitch(text, parts, candidates) for text, parts in zip(texts, windows, strict=True)]
+
+    def stitch(self, text: str, windows: Sequence[Window], candidates: Iterator[Candidates]) -> Extraction:
+        """Takes one of `candidates` for each window."""
+        stitcher = Stitcher(text, self.config, self.schema, self.floor)
+        for following in [*windows[1:], None] if windows else []:
+            stitcher.add(next(candidates), following)
+        return stitcher.extraction()
+
+
+class Extractor:
+    """Finds the mentions, clusters and relations of texts of any length. Threads may share one.
+
+    `model` is a bundled model's name, a model folder or a Hugging Face repository id. `threads` is the
+    number of cores that one call may use on a CPU: all of them by default.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] = "fast", device: str = "auto", threads: int | None = None
+    ) -> None:
+        self.info = read_model_info(os.fspath(model))
+        self._predictor = Predictor.load(self.info, resolve_device(device), threads)
+
+    @property
+    def schema(self) -> Schema:
+        return self.info.schema
+
+    @property
+    def min_confidence(self) -> float:
+        """The threshold that a build uses by default, chosen on the model's validation data."""
+        return self.info.min_confidence
+
+    def extract(self, texts: Sequence[str]) -> list[Extraction]:
+        """One extraction for each text, with relations down to a confidence of 0.1."""
+        if isinstance(texts, str):
+            raise TypeError("extract takes a list of texts: pass [text] for one")
+        return self._predictor.extract(list(texts))

@@ -1,0 +1,1 @@
+"""A model's folder and settings, and the input that it takes."""

@@ -1,0 +1,1 @@
+"""TAG on a CPU, through ONNX Runtime."""

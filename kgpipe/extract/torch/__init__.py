@@ -1,0 +1,1 @@
+"""TAG in PyTorch, for training and for a GPU."""

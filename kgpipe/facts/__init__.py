@@ -1,0 +1,1 @@
+"""From the claims of single documents to facts."""

@@ -1,1 +1,0 @@
-"""Facts, tables and RDF, and the ways to read them."""

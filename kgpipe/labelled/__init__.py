@@ -1,0 +1,1 @@
+"""Labelled documents, which training and evaluation both read."""

@@ -1,0 +1,1 @@
+"""The user's own knowledge: catalogues and corrections."""

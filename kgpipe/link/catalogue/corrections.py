@@ -1,0 +1,161 @@
+"""The user's corrections. They name things as the text does, so they outlive any rebuild."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from kgpipe.link.catalogue.sheets import column_name, read_sheet, refuse
+from kgpipe.link.matching.candidates import Mark
+from kgpipe.link.names.folding import fold, tidy
+from kgpipe.link.names.keys import read_name
+from kgpipe.link.profiles.profile import Profile
+from kgpipe.schema import Schema
+from kgpipe.text.decoding import decode_file
+
+MUST_LINK, CANNOT_LINK, WRONG_FACT = ACTIONS = ("must_link", "cannot_link", "wrong_fact")
+_SYNONYMS = {"subject": "name", "object": "other_name", "doc": "doc_id", "other_doc": "other_doc_id"}
+
+Selector = tuple[str, str]  # a name as written but for its case, and a document's id or nothing
+
+
+class Correction(NamedTuple):
+    action: str
+    name: str
+    other_name: str
+    doc_id: str = ""
+    other_doc_id: str = ""
+    predicate: str = ""
+
+    @property
+    def sides(self) -> tuple[Selector, Selector]:
+        return (_written(self.name), self.doc_id), (_written(self.other_name), self.other_doc_id)
+
+
+def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correction, ...]:
+    predicates = {column_name(relation.label): name for name, relation in schema.relations.items()}
+    predicates |= {column_name(name): name for name in schema.relations}
+    lines: dict[Correction, int] = {}
+    problems = []
+    for line, row in read_sheet(
+        decode_file(data, source), source, ("action", "name", "other_name"), _SYNONYMS
+    ):
+        given = Correction(*(row.get(field, "") for field in Correction._fields))
+        predicate = predicates.get(column_name(given.predicate).removeprefix("wdt:"), "")
+        correction = given._replace(action=column_name(given.action), predicate=predicate)
+        if correction.action not in ACTIONS:
+            problems.append(f"line {line} has the action {given.action!r}, not one of {', '.join(ACTIONS)}")
+        elif not correction.name or not correction.other_name:
+            problems.append(f"line {line} needs both name and other_name")
+        elif correction.action == WRONG_FACT and not predicate:
+            problems.append(f"line {line} needs the id or label of a relation, not {given.predicate!r}")
+        else:
+            lines.setdefault(correction, line)
+    component = _components(lines)
+    for correction, line in lines.items():
+        left, right = (component.get(side, side) for side in correction.sides)
+        if correction.action == CANNOT_LINK and left == right:
+            problems.append(
+                f"line {line} parts {correction.name!r} from {correction.other_name!r}, which are one name "
+                "or are joined by must_link (tell namesakes apart with doc_id and other_doc_id)"
+            )
+    refuse(source, problems)
+    return tuple(sorted(lines))
+
+
+def _written(name: str) -> str:
+    return tidy(name).casefold().rstrip(".")
+
+
+def _components(corrections: Iterable[Correction]) -> dict[Selector, int]:
+    """Must-links are transitive: all selectors of a chain get one number."""
+    groups: dict[Selector, set[Selector]] = {}
+    for correction in corrections:
+        if correction.action == MUST_LINK:
+            small, large = sorted((groups.setdefault(side, {side}) for side in correction.sides), key=len)
+            large |= small
+            groups.update(dict.fromkeys(small, large))
+    numbers: dict[int, int] = {}
+    return {side: numbers.setdefault(id(groups[side]), len(numbers)) for side in sorted(groups)}
+
+
+class LinkRules:
+    """Finds the must-links and cannot-links that speak of a profile."""
+
+    def __init__(self, corrections: Sequence[Correction]) -> None:
+        self._component = _components(corrections)
+        self._marks: dict[Selector, list[Mark]] = defaultdict(list)
+        self._by_key: dict[tuple[str, str], set[Selector]] = defaultdict(set)
+        self._sides: dict[Selector, list[Mark]] = defaultdict(list)
+        for rule, correction in enumerate(corrections):
+            if correction.action == WRONG_FACT:
+                continue
+            names = correction.name, correction.other_name
+            for side, selector, name in zip((False, True), correction.sides, names, strict=True):
+                self._sides[selector].append((rule, side))
+                if correction.action == CANNOT_LINK:
+                    self._marks[selector].append((rule, side))
+                for key in {selector[0], *keys_of(name)}:
+                    self._by_key[key, selector[1]].add(selector)
+        self._documents = {doc_id for _, doc_id in self._by_key if doc_id}
+
+    def names_document(self, doc_id: str) -> bool:
+        return doc_id in self._documents
+
+    def sides_naming(self, profile: Profile) -> set[Mark]:
+        selectors = self._selectors(profile) if self._by_key else ()
+        return {mark for _, selector in selectors for mark in self._sides[selector]}
+
+    def apply(self, profile: Profile) -> tuple[int | None, tuple[Mark, ...]]:
+        """Its chain of must-links, and its sides of cannot-links. The closest selector has the say."""
+        if not self._by_key:
+            return None, ()
+        selectors = [selector for _, selector in sorted(self._selectors(profile))]
+        sides: dict[int, bool] = {}
+        for selector in selectors:
+            for rule, side in self._marks.get(selector, ()):
+                sides.setdefault(rule, side)
+        component = next((self._component[s] for s in selectors if s in self._component), None)
+        return component, tuple(sides.items())
+
+    def _selectors(self, profile: Profile) -> Iterator[tuple[tuple[bool, bool, int], Selector]]:
+        for position, (surface, key) in enumerate(profile.forms):
+            written = _written(surface)
+            # Without a document, "Marlowe" means those known by no fuller name, not every Marlowe.
+            is_short_form = key != profile.key and key in profile.key.split()
+            for doc_id in (profile.doc_id,) if is_short_form else (profile.doc_id, ""):
+                for selector in self._by_key.get((key, doc_id), set()) | self._by_key.get(
+                    (written, doc_id), set()
+                ):
+                    yield (not doc_id, selector[0] != written, position), selector
+
+
+def keys_of(name: str) -> set[str]:
+    """The keys that a name has as a person's and as an organisation's, since the user gives no type."""
+    names = [read_name(tidy(name), kind) for kind in ("person", "organization", "other")]
+    return {fold(name)} | {key for key, shape in names if shape != "description"}
+
+
+class WrongFacts:
+    def __init__(self, corrections: Sequence[Correction]) -> None:
+        self._by_predicate: dict[str, dict[str, list[tuple[int, set[str], str]]]] = {}
+        for rule, correction in enumerate(corrections):
+            if correction.action == WRONG_FACT:
+                by_subject = self._by_predicate.setdefault(correction.predicate, {})
+                fact = rule, keys_of(correction.other_name), correction.doc_id
+                for key in keys_of(correction.name):
+                    by_subject.setdefault(key, []).append(fact)
+
+    def rejecting(
+        self, subject_names: Iterable[str], predicate: str, object_names: Iterable[str], doc_id: str
+    ) -> set[int]:
+        """The corrections that reject a fact under any of these names, everywhere or in this document."""
+        by_subject = self._by_predicate.get(predicate)
+        if not by_subject:
+            return set()
+        listed = [fact for name in subject_names for key in keys_of(name) for fact in by_subject.get(key, ())]
+        if not listed:
+            return set()
+        objects = {key for name in object_names for key in keys_of(name)}
+        return {
+            rule for rule, keys, where in listed if where in ("", doc_id) and not keys.isdisjoint(objects)
+        }

@@ -1,0 +1,106 @@
+"""The probability that two senses are one entity: a logistic model, and its verdict in words."""
+
+import json
+from collections.abc import Mapping
+from math import exp
+from pathlib import Path
+from typing import NamedTuple
+
+from kgpipe.link.matching.candidates import Sense
+from kgpipe.link.matching.features import (
+    Features,
+    context_features,
+    name_features,
+    shared_neighbours,
+    trait_features,
+)
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+_MATCHES = {
+    "same_place": "names of one country or region",
+    "same_description": "same description",
+    "catalogue": "same catalogue entry",
+    "middle": "same name but for a middle name or suffix",
+    "initials": "initials of the name",
+    "surname": "surname of the name",
+    "given": "first word of the name",
+    "nickname": "familiar form of the given name",
+    "reordered": "same words in another order",
+    "acronym": "acronym of the name",
+    "designator": "same name but for a generic word",
+    "start": "start of the name",
+    "end": "end of the name",
+    "alias": "a document uses both names for one thing",
+    "spacing": "same name but for spacing",
+    "plural": "singular and plural of one name",
+    "spelling": "spelling variant",
+    "spelling_of_word": "spelling variant",
+}
+
+
+class Verdict(NamedTuple):
+    logit: float
+    match: str
+    features: Features
+
+
+class Scorer:
+    def __init__(self, weights: Mapping[str, float] | None = None) -> None:
+        self.weights = weights or json.loads(WEIGHTS_FILE.read_text("utf-8"))["weights"]
+
+    def compare(
+        self, match: str, short: Sense, long: Sense, attested: int = 0, enough: float = float("inf")
+    ) -> Verdict:
+        """Context, the costly part, can only raise a score, so it is not read once the logit is `enough`."""
+        features = name_features(match, short, long, attested) | trait_features(short, long)
+        logit = self.weigh(features)
+        if logit < enough:
+            context = context_features(match, short, long)
+            features |= context
+            logit += self.weigh(context)
+        return Verdict(logit, match, features)
+
+    def weigh(self, features: Features) -> float:
+        weight = self.weights.get
+        return sum([weight(name, 0.0) * value for name, value in features.items()])
+
+    def objection(self, a: Sense, b: Sense) -> float:
+        """The part of a logit that comes from conflicting traits and kinds: zero or less."""
+        features = {name: v for name, v in trait_features(a, b).items() if not name.startswith("agree:")}
+        if (kinds := a.differs_in_kind(b)) and not a.shape == b.shape == "place":
+            features[f"kinds:{kinds}"] = 1.0
+        return self.weigh(features)
+
+
+def probability(logit: float) -> float:
+    return 1 / (1 + exp(-max(logit, -50.0)))
+
+
+def explain(verdict: Verdict, a: Sense, b: Sense) -> str:
+    parts = [_MATCHES.get(verdict.match, "same name")]
+    if len(verdict.features) == 1:
+        return parts[0]
+    against = []
+    for name, value in verdict.features.items():
+        group, _, detail = name.partition(":")
+        trait = detail.partition("_of_")[0].rpartition("_")[2]
+        if group == "agree" and trait not in ("sort", "form"):
+            parts.append(f"same {trait}")
+        elif group in ("conflict", "doubt"):
+            against.append(trait)
+        elif group == "kinds":
+            against.append("type")
+        elif name == "told_apart":
+            parts.append("though a text relates the two")
+        elif name == "attested":
+            parts.append(_MATCHES["alias"])
+        elif detail == "neighbours":
+            parts.append("both appear with " + ", ".join(shared_neighbours(a, b)[:3]))
+        elif detail == "document":
+            parts.append("same document")
+        elif detail == "words" or (detail == "topic" and value > 0.3):
+            parts.append("similar wording")
+    if against:
+        parts.append("despite a different " + " and ".join(dict.fromkeys(against)))
+    return "; ".join(dict.fromkeys(parts))

@@ -1,0 +1,1 @@
+"""What one document says of each thing that it names."""

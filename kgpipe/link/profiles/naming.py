@@ -1,0 +1,133 @@
+"""Which of a cluster's mentions is its name, and whose name a cluster without one takes."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from kgpipe.link.names.folding import fold, tidy
+from kgpipe.link.names.keys import Name, has_legal_form, read_name
+from kgpipe.link.names.lexicon import gazetteer
+from kgpipe.link.names.variants import variants
+from kgpipe.link.profiles.demonyms import is_demonym, means_country
+from kgpipe.records import Mention, Relation
+from kgpipe.schema import Schema
+
+_FORMS = 8
+_UNNAMED = ("description", "pronoun")
+_PLURAL_PRONOUNS = frozenset({"they", "them", "their", "themselves", "we", "us", "our"})
+_RELATIVE_PRONOUNS = frozenset({"who", "whom", "whose", "which", "that"})
+_BEFORE_NAME = re.compile(r",?\s*")
+_AFTER_NAME = re.compile(r",\s+(?:(?:the|an?)\s+)?(?:[\w-]+\s+){0,2}")
+_PLURAL_ENDINGS = ("s", "people", "men", "children")
+_LONGEST_GAP = 60
+
+
+class Naming(NamedTuple):
+    kind: str
+    main: Name
+    forms: tuple[tuple[str, str], ...]  # each way in which it is written, with its key; the main name first
+
+
+def name_cluster(text: str, mentions: list[Mention], incoming: list[Relation], schema: Schema) -> Naming:
+    kind = schema.types[mentions[0].type].kind
+    counts: dict[str, int] = {}
+    for mention in mentions:
+        surface = tidy(mention.text)
+        counts[surface] = counts.get(surface, 0) + 1
+    if kind != "organization" and any(has_legal_form(surface, kind) for surface in counts):
+        kind = "organization"
+    names = {surface: read_name(_without_year(surface, kind), kind) for surface in counts}
+    demonyms = [s for s, name in names.items() if name.key in gazetteer().demonyms and is_demonym(s)]
+    if demonyms and kind != "person":
+        if len(demonyms) < len(counts) or means_country(text, mentions, incoming, schema):
+            names |= {surface: Name(gazetteer().demonyms[fold(surface)].key, "place") for surface in demonyms}
+        else:
+            kind = "other"
+    ranked = list(counts) if len(counts) == 1 else _main_name_first(counts, names, demonyms, kind)
+    main = names[ranked[0]]
+    forms = tuple([(surface, names[surface].key) for surface in ranked[:_FORMS]])
+    return Naming("place" if main.shape == "place" and kind == "other" else kind, main, forms)
+
+
+def _without_year(surface: str, kind: str) -> str:
+    """A known place cut from an event's name, as in "the 2014 Brazil World Cup", is still that place."""
+    year, _, rest = surface.partition(" ")
+    return rest if kind == "place" and year.isdigit() and fold(rest) in gazetteer().places else surface
+
+
+def _main_name_first(
+    counts: dict[str, int], names: dict[str, Name], demonyms: list[str], kind: str
+) -> list[str]:
+    """That is the commonest name, or a longer one that it is short for."""
+
+    def rank(surface: str) -> tuple:
+        # Of two equally common names, the longer has often taken in a stray word, unless it is a firm's.
+        is_padded = kind == "person" or (kind == "place" and surface.rpartition(" ")[0] in counts)
+        length = len(surface) if is_padded else -len(surface)
+        return names[surface].shape in _UNNAMED, surface in demonyms, -counts[surface], length
+
+    ranked = sorted(counts, key=rank)
+    main = ranked[0]
+    for surface in ranked[1 : 2 * _FORMS]:
+        (key, shape), (main_key, main_shape) = names[surface], names[main]
+        if main_shape == "place" and kind == "place":
+            break
+        match = variants(key, kind).get(main_key)
+        if match in ("start", "end") and (main_shape == "full" or counts[main] > 2 * counts[surface]):
+            continue
+        if shape not in _UNNAMED and (match or (main_shape == "acronym" and shape == "words")):
+            main = surface
+    return [main, *(surface for surface in ranked if surface != main)]
+
+
+def borrow_names(text: str, mentions: Sequence[Mention], namings: Mapping[int, Naming]) -> dict[int, Naming]:
+    """For clusters of descriptions or pronouns alone, which a model that tags them may leave unresolved.
+
+    "Coach" in "coach Maurice Cheeks" takes that name throughout the document, and a pronoun the name of its
+    antecedent. `mentions` are those of the clusters in `namings`, in order.
+    """
+    if not any(naming.main.shape in _UNNAMED for naming in namings.values()):
+        return {}
+    described = _appositions(text, mentions, namings)
+    borrowed: dict[int, Naming] = {}
+    antecedents: dict[tuple[str, bool], Name] = {}
+    previous = None
+    for mention in mentions:
+        kind, own, forms = namings[mention.cluster]
+        is_plural = kind == "person" and _is_plural(own, forms[0][0])
+        name = own
+        if own.shape == "description":
+            name = described.get(own.key, own)
+        elif own.shape == "pronoun":
+            adjacent = previous if own.key in _RELATIVE_PRONOUNS else None
+            name = adjacent or antecedents.get((kind, is_plural), own)
+        if name != own:
+            borrowed[mention.cluster] = Naming(kind, name, tuple((surface, name.key) for surface, _ in forms))
+        if name.shape != "pronoun":
+            known = antecedents.get((kind, is_plural))
+            if name.shape != "description" or known is None or known.shape == "description":
+                antecedents[kind, is_plural] = name
+            previous = name
+    return borrowed
+
+
+def _is_plural(name: Name, surface: str) -> bool:
+    if name.shape == "pronoun":
+        return name.key in _PLURAL_PRONOUNS
+    return name.shape == "description" and surface.endswith(_PLURAL_ENDINGS)
+
+
+def _appositions(text: str, mentions: Sequence[Mention], namings: Mapping[int, Naming]) -> dict[str, Name]:
+    """The name that each description stands next to, where that is always the same one."""
+    beside: dict[str, Counter[Name]] = {}
+    for left, right in pairwise(mentions):
+        first, second = namings[left.cluster], namings[right.cluster]
+        if first.kind != second.kind or not 0 <= right.start - left.end <= _LONGEST_GAP:
+            continue
+        for description, name, gap in ((first, second, _BEFORE_NAME), (second, first, _AFTER_NAME)):
+            is_pair = description.main.shape == "description" and name.main.shape not in _UNNAMED
+            if is_pair and gap.fullmatch(text, left.end, right.start):
+                beside.setdefault(description.main.key, Counter())[name.main] += 1
+    return {key: next(iter(names)) for key, names in beside.items() if len(names) == 1}

@@ -1,0 +1,78 @@
+"""The run report, for schedulers. It names no entity and quotes no document."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from kgpipe import __version__
+from kgpipe.pipeline.run import Run
+from kgpipe.pipeline.tally import Tally
+from kgpipe.read.records.ids import id_key
+from kgpipe.store.manifest import Manifest
+
+_STAGES = ("read", "compare", "extract", "store", "link", "identify", "write", "commit")
+_DOCUMENT_COUNTS = (
+    *("read", "added", "edited", "metadata_edited", "unchanged", "repeated", "superseded"),
+    *("deleted", "pruned", "spared", "kept_out"),
+)
+
+
+def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
+    now, counts, request = time.time(), tally.counts, run.request
+    earlier = run.previous["deleted"] if run.previous else ()
+    known = {*tally.groups["deleted_ids"], *(id_key(run.name_source(i)) for i in earlier)}
+    linking = run.linking
+    report = {
+        "status": "updated" if run.parts else "unchanged",
+        "exit_code": 0,
+        "kgpipe_version": __version__,
+        "snapshot": manifest["snapshot"]["name"],
+        "started": timestamp(run.started),
+        "seconds": round(now - run.started, 3),
+        "stage_seconds": _stage_seconds(run.started, tally.stage_ends | {"commit": now}),
+        "rows": manifest["rows"],
+        "files": {"read": counts["files"], "skipped": dict(sorted(tally.groups["skipped"].items()))},
+        "documents": {name: counts[f"documents_{name}"] for name in _DOCUMENT_COUNTS},
+        "flagged": dict(sorted(tally.groups["flagged"].items())),
+        "rejects": dict(sorted(tally.groups["rejects"].items())),
+        "extraction": {
+            "extracted": counts["texts_extracted"],
+            "reused": counts["extractions_reused"],
+            "tokens": counts["tokens"],
+            "model_seconds": round(tally.groups["microseconds"]["model"] / 1e6, 3),
+            "device": request.device,
+        },
+        "unknown_ids": [
+            i for i in (*request.delete, *request.restore) if known.isdisjoint(map(id_key, run.spellings(i)))
+        ],
+        "unmatched_corrections": [
+            number
+            for number in range(len(linking.corrections))
+            if run.parts and not tally.has_matched(number)
+        ],
+        "repaired": sorted(run.damaged),
+        "model": run.model,
+        "options": {name: value for name, value in run.options.items() if name != "linking"}
+        | {
+            "link_threshold": linking.link_threshold,
+            "corrections": len(linking.corrections),
+            "catalogue": len(linking.catalogue),
+        },
+    }
+    if request.limit:
+        report["sample_share"] = min(1.0, max(counts["sampled_bytes"], 1) / max(counts["input_bytes"], 1))
+    return report
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _stage_seconds(started: float, ends: dict[str, float]) -> dict[str, float]:
+    """Each stage waits for the one before, so its time runs from that one's end to its own."""
+    seconds = {}
+    for stage in _STAGES:
+        end = max(ends.get(stage, started), started)
+        seconds[stage] = round(end - started, 3)
+        started = end
+    return seconds

@@ -1,0 +1,1 @@
+"""How the pipeline runs on one machine and on a cluster."""

@@ -1,0 +1,1 @@
+"""Which files the input names, and what they are called in a graph."""

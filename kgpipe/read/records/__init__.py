@@ -1,0 +1,1 @@
+"""A record's fields, as a document."""

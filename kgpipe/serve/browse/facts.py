@@ -1,0 +1,179 @@
+"""An entity's facts, with their ends named."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kgpipe.facts.conflicts import Claim, contradict, entity_claim, literal_claim
+from kgpipe.serve.browse.database import Database, one_of
+
+_FIGURES = "confidence, doc_count, conflict, first_seen, last_seen"
+_COLUMNS = f"fact_id, subject_id, predicate, object_id, object_value, object_datatype, {_FIGURES}"
+_CONFIDENCE = 6  # its place among the columns
+_USUAL_DEPTH = 60
+_DISCOUNT = 0.95  # of a fact's confidence, for each better one in its group
+_BEST_FIRST = "confidence DESC, doc_count DESC, fact_id"
+
+
+@dataclass(frozen=True)
+class End:
+    """A fact's subject or object. A literal has no id, and its datatype as its kind."""
+
+    id: str | None
+    name: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: str
+    subject: End
+    predicate: str
+    label: str
+    object: End
+    confidence: float
+    doc_count: int
+    conflict: bool
+    first_seen: str | None
+    last_seen: str | None
+
+
+@dataclass(frozen=True)
+class FactGroup:
+    """The best of an entity's facts with one relation, in one direction."""
+
+    predicate: str
+    label: str
+    incoming: bool
+    total: int
+    facts: list[Fact]
+
+
+@dataclass(frozen=True)
+class Filter:
+    min_confidence: float = 0.0
+    predicate: str | None = None
+
+    def sql(self) -> tuple[str, list[float | str]]:
+        if self.predicate is None:
+            return "confidence >= ?", [self.min_confidence]
+        return "confidence >= ? AND predicate = ?", [self.min_confidence, self.predicate]
+
+
+def fact_groups(
+    db: Database, entity_id: str, only: Filter, limit: int, entities_only: bool = False
+) -> list[FactGroup]:
+    """Up to `limit` facts: the most confident, but varied, so that a huge group hides no other.
+
+    A group that got none is listed all the same. What the entity is the subject of comes first.
+    """
+    test, values = only.sql()
+    # The list and the drawing ask alike, so that they share one scan. Columns known in advance are not read.
+    rows = db.shared_rows(
+        f"""SELECT *, count(*) OVER (PARTITION BY incoming, predicate, object_id IS NULL) AS total,
+                   row_number() OVER (PARTITION BY incoming, predicate, object_id IS NULL
+                                      ORDER BY {_BEST_FIRST}) AS rank
+            FROM (SELECT {_COLUMNS}, false AS incoming FROM facts WHERE subject_id = ? AND {test}
+                  UNION ALL
+                  SELECT fact_id, subject_id, predicate, ?, NULL, NULL, {_FIGURES}, true
+                  FROM facts WHERE object_id = ? AND {test})
+            QUALIFY rank <= ? ORDER BY incoming, {_BEST_FIRST}""",
+        *(entity_id, *values, entity_id, entity_id, *values, max(limit, _USUAL_DEPTH)),
+    )
+    candidates: dict[tuple[bool, str], list[tuple[Any, ...]]] = defaultdict(list)
+    totals: Counter[tuple[bool, str]] = Counter()
+    for row in rows:
+        (_, _, predicate, object_id, *_), (incoming, total, rank) = row[:-3], row[-3:]
+        if object_id or not entities_only:
+            candidates[incoming, predicate].append(row[:-3])
+            totals[incoming, predicate] += total if rank == 1 else 0
+    merits = [
+        (-row[_CONFIDENCE] * _DISCOUNT**place, place, key, row)
+        for key, group in candidates.items()
+        for place, row in enumerate(group)
+    ]
+    chosen = [(key, row) for _, _, key, row in sorted(merits, key=lambda merit: merit[:3])[:limit]]
+    groups = {
+        key: FactGroup(key[1], db.schema.relations[key[1]].label, key[0], total, [])
+        for key, total in totals.items()
+    }
+    for (key, _), fact in zip(chosen, _facts(db, [row for _, row in chosen]), strict=True):
+        groups[key].facts.append(fact)
+    return list(groups.values())
+
+
+def facts_in_group(
+    db: Database, entity_id: str, incoming: bool, only: Filter, offset: int, limit: int
+) -> list[Fact]:
+    return _select(db, f"{'object_id' if incoming else 'subject_id'} = ?", [entity_id], only, limit, offset)
+
+
+def facts_among(db: Database, ids: Collection[str], only: Filter, limit: int) -> list[Fact]:
+    test = f"{one_of('subject_id', ids)} AND {one_of('object_id', ids)}"
+    return _select(db, test, [*ids, *ids], only, limit)
+
+
+def best_facts(db: Database, only: Filter, offset: int, limit: int) -> list[Fact]:
+    return _select(db, "true", [], only, limit, offset)
+
+
+def conflicting_facts(db: Database, only: Filter, offset: int, limit: int) -> list[Fact]:
+    """Rivals lie next to each other."""
+    return _select(db, "conflict", [], only, limit, offset, order=f"subject_id, predicate, {_BEST_FIRST}")
+
+
+def telling_facts(db: Database, ids: Collection[str]) -> dict[str, Fact]:
+    """The best fact about each entity that has one, by which a reader can tell namesakes apart."""
+    rows = db.rows(
+        f"""SELECT {_COLUMNS} FROM facts WHERE {one_of("subject_id", ids)}
+            QUALIFY row_number() OVER (PARTITION BY subject_id ORDER BY {_BEST_FIRST}) = 1""",
+        *ids,
+    )
+    return {row[1]: fact for row, fact in zip(rows, _facts(db, rows), strict=True)}
+
+
+def find_fact(db: Database, fact_id: str) -> Fact | None:
+    rows = db.rows(f"SELECT {_COLUMNS} FROM facts WHERE fact_id = ?", fact_id)
+    return next(iter(_facts(db, rows)), None)
+
+
+def rivals_of(db: Database, fact: Fact, limit: int) -> list[Fact]:
+    """The facts that contradict this one."""
+    if not fact.conflict:
+        return []
+    marked = _select(db, "conflict AND subject_id = ?", [fact.subject.id], Filter(0, fact.predicate), limit)
+    return [other for other in marked if contradict(_claim(fact.object), _claim(other.object))]
+
+
+def _select(
+    db: Database,
+    test: str,
+    values: Sequence[object],
+    only: Filter,
+    limit: int,
+    offset: int = 0,
+    order: str = _BEST_FIRST,
+) -> list[Fact]:
+    filters, filter_values = only.sql()
+    sql = f"SELECT {_COLUMNS} FROM facts WHERE {test} AND {filters} ORDER BY {order} LIMIT ? OFFSET ?"
+    return _facts(db, db.rows(sql, *values, *filter_values, limit, offset))
+
+
+def _facts(db: Database, rows: Sequence[tuple[Any, ...]]) -> list[Fact]:
+    entities = ends_by_id(db, {entity_id for row in rows for entity_id in (row[1], row[3]) if entity_id})
+    facts = []
+    for fact_id, subject_id, predicate, object_id, value, datatype, *figures in rows:
+        label = db.schema.relations[predicate].label
+        target = entities[object_id] if object_id else End(None, value, datatype)
+        facts.append(Fact(fact_id, entities[subject_id], predicate, label, target, *figures))
+    return facts
+
+
+def ends_by_id(db: Database, ids: Collection[str]) -> dict[str, End]:
+    rows = db.rows(f"SELECT entity_id, name, type FROM entities WHERE {one_of('entity_id', ids)}", *ids)
+    return {key: End(key, name, db.schema.types[type_name].kind) for key, name, type_name in rows}
+
+
+def _claim(end: End) -> Claim | None:
+    return entity_claim(end.id, end.kind) if end.id else literal_claim(end.name, end.kind)

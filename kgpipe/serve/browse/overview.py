@@ -1,0 +1,59 @@
+"""A graph in figures."""
+
+from dataclasses import dataclass
+
+from kgpipe.serve.browse.database import Database
+from kgpipe.serve.browse.entities import Entity, most_mentioned
+
+
+@dataclass(frozen=True)
+class Tally:
+    key: str
+    label: str
+    count: int
+    kind: str | None = None  # of an entity type
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    model: str | None
+    created: str | None
+    documents: int
+    entities: int
+    facts: int
+    conflicts: int
+    types: list[Tally]
+    relations: list[Tally]
+    rejects: list[Tally]
+    most_mentioned: list[Entity]
+
+
+def overview(db: Database, top: int) -> Overview:
+    [(documents,)] = db.rows("SELECT count(*) FROM documents")
+    [(conflicts,)] = db.rows("SELECT count(*) FROM facts WHERE conflict")
+    types = [
+        Tally(key, db.schema.types[key].label, n, db.schema.types[key].kind)
+        for key, n in _counts(db, "entities", "type")
+    ]
+    relations = [
+        Tally(key, db.schema.relations[key].label, n) for key, n in _counts(db, "facts", "predicate")
+    ]
+    manifest = db.snapshot.manifest
+    return Overview(
+        name=db.snapshot.folder.name,
+        model=manifest["options"].get("model"),
+        created=manifest.get("snapshot", {}).get("created"),
+        documents=documents,
+        entities=sum(tally.count for tally in types),
+        facts=sum(tally.count for tally in relations),
+        conflicts=conflicts,
+        types=types,
+        relations=relations,
+        rejects=[Tally(code, code.replace("_", " "), n) for code, n in _counts(db, "rejects", "code")],
+        most_mentioned=most_mentioned(db, top),
+    )
+
+
+def _counts(db: Database, table: str, column: str) -> list[tuple[str, int]]:
+    return db.rows(f"SELECT {column}, count(*) FROM {table} GROUP BY 1 ORDER BY 2 DESC, 1")

@@ -1,0 +1,108 @@
+"""A built graph, from Python."""
+
+import copy
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyoxigraph as ox
+import rdflib
+from rdflib import XSD
+
+from kgpipe.errors import KgpipeError
+from kgpipe.serve.exports.linked_data import ntriples_blocks
+from kgpipe.serve.exports.property_graph import PropertyGraph
+from kgpipe.serve.exports.selection import Selection
+from kgpipe.serve.snapshot import Snapshot
+from kgpipe.serve.sparql.store import SparqlStore, Term
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_PYTHON_TYPES: dict[str, Callable[[str], Any]] = {
+    str(XSD.integer): int,
+    str(XSD.decimal): float,
+    str(XSD.double): float,
+    str(XSD.float): float,
+    str(XSD.boolean): lambda text: text in ("true", "1"),
+}
+
+
+class Graph:
+    """The snapshot that is current in `folder`, the `--output` of a build, when this object is made.
+
+    Mistakes, such as a folder that holds no graph, raise `KgpipeError`.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._snapshot = Snapshot.open(folder)
+        self._sparql = SparqlStore(self._snapshot)
+
+    def __repr__(self) -> str:
+        return f"Graph({str(self._snapshot.folder)!r})"
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return copy.deepcopy(self._snapshot.manifest)
+
+    def files(self, table: str) -> list[str]:
+        """The Parquet files of a table, for tools that read it in place."""
+        return [str(path) for path in self._snapshot.table_files(table)]
+
+    def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        return pa.concat_tables(self._read(path, columns) for path in self._snapshot.table_files(name))
+
+    def query(self, sparql: str) -> list[dict[str, Any]] | bool:
+        """A dictionary for each row, or the answer to an ASK. IRIs and dates are strings; unbound is None."""
+        result = self._sparql.query(sparql)
+        if isinstance(result, bool):
+            return result
+        return [dict(zip(result.variables, map(_plain, row), strict=True)) for row in result.rows]
+
+    def to_networkx(self, *, min_confidence: float = 0.0) -> "nx.MultiDiGraph":
+        """Nodes are entity ids and edge keys are fact ids. Literals are lists among a node's attributes."""
+        import networkx as nx
+
+        source = PropertyGraph(Selection(self._snapshot, min_confidence))
+        graph = nx.MultiDiGraph()
+        for node in source.nodes():
+            attributes = node._asdict()
+            literals = attributes.pop("literals")
+            graph.add_nodes_from([(attributes.pop("entity_id"), attributes | literals)])
+        for edge in source.edges():
+            attributes = edge._asdict()
+            graph.add_edge(
+                attributes.pop("subject_id"), attributes.pop("object_id"), edge.fact_id, **attributes
+            )
+        return graph
+
+    def to_rdflib(self, *, min_confidence: float = 0.0, provenance: bool = True) -> rdflib.Graph:
+        graph = rdflib.Graph()
+        for prefix, namespace in self._sparql.prefixes.items():
+            graph.bind(prefix, namespace)
+        for block in ntriples_blocks(Selection(self._snapshot, min_confidence), provenance):
+            graph.parse(data=block, format="nt")
+        return graph
+
+    def _read(self, path: Path, columns: Sequence[str] | None) -> pa.Table:
+        try:
+            with pq.ParquetFile(path) as file:
+                names = file.schema_arrow.names
+                if unknown := [column for column in columns or () if column not in names]:
+                    raise KgpipeError(
+                        f"There is no column {unknown[0]!r}. The columns are {', '.join(names)}."
+                    )
+                return file.read(columns)
+        except (pa.ArrowException, OSError) as error:
+            raise self._snapshot.damaged(f"{path.name}: {error}") from error
+
+
+def _plain(term: Term | None) -> Any:
+    if isinstance(term, ox.Literal):
+        return _PYTHON_TYPES.get(term.datatype.value, str)(term.value)
+    if isinstance(term, ox.NamedNode):
+        return term.value
+    return None if term is None else str(term)

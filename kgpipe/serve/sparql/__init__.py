@@ -1,0 +1,1 @@
+"""SPARQL on a snapshot."""

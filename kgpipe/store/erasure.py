@@ -1,0 +1,79 @@
+"""Takes deleted documents, and fields that are no longer carried, out of the older snapshots that are kept.
+
+What `diff` compares stays: documents' ids and hashes, entities, facts and triples.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kgpipe.store.damage import is_damaged
+from kgpipe.store.manifest import Manifest, dump_manifest, parse_whole_manifest, snapshot_manifest
+from kgpipe.store.parquet import read_parquet, write_parquet
+from kgpipe.store.storage import Storage, read
+from kgpipe.store.tables import make_table
+
+Fields = Iterable[tuple[str, str]]
+_BLANK: dict[str, object] = {"text": "", "title": None, "url": None, "fields": []}
+
+
+def erase_from_older(
+    storage: Storage,
+    current: Manifest,
+    is_deleted: Callable[[str, str], bool],
+    carried: Callable[[Fields], Sequence[tuple[str, str]]],
+) -> None:
+    """`is_deleted` takes an id and a source. A snapshot's own manifest says last that it is done."""
+    for name in current["previous"]:
+        path = snapshot_manifest(name)
+        if is_damaged(storage, path):
+            storage.remove(path.rpartition("/")[0])  # nothing can be read or erased without it
+            continue
+        older = parse_whole_manifest(read(storage, path), storage.root)
+        fields = [
+            field for field in older["options"]["carry_fields"] if field in current["options"]["carry_fields"]
+        ]
+        done = older | {
+            "deleted": sorted({*older["deleted"], *current["deleted"]}),
+            "options": older["options"] | {"carry_fields": fields},
+        }
+        if done != older:
+            _erase(storage, older, is_deleted, carried)
+            storage.write(path, dump_manifest(done))
+
+
+def _erase(
+    storage: Storage,
+    manifest: Manifest,
+    is_deleted: Callable[[str, str], bool],
+    carried: Callable[[Fields], Sequence[tuple[str, str]]],
+) -> None:
+    def whole_files(table: str) -> Iterable[str]:
+        for path in manifest["tables"][table]:
+            if is_damaged(storage, path):
+                storage.write(path, b"")  # its remains may hold anything
+            else:
+                yield path
+
+    erased = []
+    for path in whole_files("documents"):
+        rows = read_parquet(storage, path).to_pylist()
+        gone = [is_deleted(row["doc_id"], row["source"]) for row in rows]
+        erased += [row["doc_id"] for row, is_gone in zip(rows, gone, strict=True) if is_gone]
+        kept = [
+            row | (_BLANK if is_gone else {"fields": list(carried(row["fields"]))})
+            for row, is_gone in zip(rows, gone, strict=True)
+        ]
+        if kept != rows:
+            write_parquet(storage, path, make_table("documents", kept))
+    ids = pa.array(erased, pa.string())
+    for table, columns in (
+        (("mentions", ["doc_id"]), ("merges", ["doc_id", "other_doc_id"])) if erased else ()
+    ):
+        for path in whole_files(table):
+            before = after = read_parquet(storage, path)
+            for column in columns:
+                after = after.filter(pc.invert(pc.is_in(after[column], ids)))
+            if len(after) < len(before):
+                write_parquet(storage, path, after)

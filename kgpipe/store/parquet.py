@@ -1,0 +1,32 @@
+"""Parquet files in a store."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kgpipe.store.failures import StorageFailure
+from kgpipe.store.storage import Storage, read
+from kgpipe.store.tables import parquet_options
+
+
+def write_parquet(storage: Storage, path: str, table: pa.Table) -> None:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, write_page_checksum=True, **parquet_options(table))
+    storage.write(path, sink.getvalue().to_pybytes())
+
+
+def read_parquet(storage: Storage, path: str, columns: Sequence[str] | None = None) -> pa.Table:
+    data = read(storage, path)
+    try:
+        return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise StorageFailure(
+            f"{storage.root}/{path} is damaged ({error}). "
+            "Restore it from a backup. A build mends the current snapshot."
+        ) from error
+
+
+def rows_of(table: pa.Table, *columns: str) -> zip:
+    """Tuples, which cost a fraction of the dictionaries that Arrow would make."""
+    return zip(*(table[column].to_pylist() for column in columns), strict=True)

@@ -1,0 +1,1 @@
+"""A graph's tables as RDF."""

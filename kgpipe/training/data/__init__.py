@@ -1,0 +1,1 @@
+"""From a recipe's data sets to training examples."""

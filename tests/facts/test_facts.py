@@ -1,0 +1,163 @@
+import random
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgpipe.facts.claims import STATEMENT_SCHEMA, find_statements, statements_table
+from kgpipe.facts.conflicts import contradict, contradicted
+from kgpipe.facts.literals import DATE, YEAR
+from kgpipe.facts.pooling import merge_facts
+from kgpipe.store.tables import make_table, table_schema
+
+BORN = "{Ada|PER:ada} was born in {London|LOC:london}."
+LONG_BORN = "{Ada|PER:ada}, who later wrote about the engine, was born in {London|LOC:london} one winter."
+
+
+def prose(seed, length=120):
+    words = random.Random(seed).choices([f"word{n}" for n in range(2000)], k=length)
+    return " ".join(words)
+
+
+@pytest.fixture
+def merge(make, schema):
+    return lambda *stories: merge_facts(make.linked(stories), schema, make.fact_id)[0].to_pylist()
+
+
+@pytest.fixture
+def report(make):
+    def report(doc_id, rest, confidence=0.8, sentence=BORN, **fields):
+        return make.story(doc_id, (sentence, ("ada", "P19", "london", confidence)), (rest,), **fields)
+
+    return report
+
+
+def test_statements_keep_to_threshold_domain_and_range(make, schema):
+    story = make.story(
+        "d",
+        (
+            "{Ada|PER:ada} was born in {London|LOC:london} on {10 December 1815|TIME:day}.",
+            ("ada", "P569", "day", 0.5),
+            ("ada", "P19", "london", 0.49),
+            ("london", "P569", "day", 0.9),
+            ("ada", "P19", "day", 0.9),
+            ("ada", "P26", "ada", 0.9),
+            ("day", "P361", "london", 0.9),
+        ),
+    )
+    statements = find_statements(story.document, story.extraction, schema, 0.5)
+    assert [(s.predicate, s.object_value, s.object_datatype) for s in statements] == [
+        ("P569", "1815-12-10", DATE)
+    ]
+    assert statements_table(statements)["spans"].to_pylist() == [[{"start": 0, "end": 43}]]
+    assert statements_table([]).schema == STATEMENT_SCHEMA
+
+
+@pytest.mark.parametrize("change", [{"object_id": "ada"}, {"object_type": "PER"}, {"subject_type": "ORG"}])
+def test_linking_cannot_bring_in_a_loop_or_a_wrong_type(make, schema, report, change):
+    linked = make.linked([report("a", "")])
+    changed = pa.Table.from_pylist([row | change for row in linked.to_pylist()], linked.schema)
+    facts, evidence = merge_facts(changed, schema, make.fact_id)
+    assert (len(facts), len(evidence)) == (0, 0)
+    assert (facts.schema, evidence.schema) == (table_schema("facts"), table_schema("evidence"))
+
+
+def test_confidence_grows_with_independent_documents_but_never_to_certainty(merge, report):
+    stories = [report(f"d{n}", prose(n)) for n in range(300)]
+    confidences = [merge(*stories[:count])[0]["confidence"] for count in (1, 2, 3, 10, 300)]
+    assert confidences[0] == 0.8
+    assert confidences == sorted(set(confidences))
+    assert confidences[-1] <= 0.9
+
+
+def test_short_texts_in_other_words_are_independent(merge, report):
+    other = report("b", "", sentence="{London|LOC:london} is the birthplace of {Ada|PER:ada}.")
+    assert merge(report("a", ""), other)[0]["confidence"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "reprint",
+    [
+        lambda text: text,
+        lambda text: text.upper().replace(" ", "\n"),
+        lambda text: f"From our correspondent. {text} All rights reserved. {prose('footer', 20)}",
+        lambda text: text[: len(text) * 2 // 3],
+        lambda text: " ".join("x" if n % 15 == 0 else word for n, word in enumerate(text.split())),
+    ],
+)
+def test_copies_add_documents_but_no_confidence(merge, report, reprint):
+    for seed in range(10):
+        (fact,) = merge(report("a", prose(seed)), report("b", reprint(prose(seed))))
+        assert (fact["confidence"], fact["doc_count"]) == (0.8, 2)
+
+
+def test_a_sentence_quoted_in_another_text_adds_no_confidence(merge, report):
+    (fact,) = merge(report("a", prose(1), sentence=LONG_BORN), report("b", prose(2), sentence=LONG_BORN))
+    assert fact["confidence"] == 0.8
+
+
+def test_two_clusters_of_one_document_count_once(make, schema, report):
+    linked = make.linked([report("a", "")])
+    (row,) = linked.to_pylist()
+    twice = pa.Table.from_pylist([row, row | {"subject_cluster": 7, "confidence": 0.6}], linked.schema)
+    facts, evidence = merge_facts(twice, schema, make.fact_id)
+    assert facts.select(["confidence", "doc_count"]).to_pylist() == [{"confidence": 0.8, "doc_count": 1}]
+    assert evidence["fact_id"].to_pylist() == facts["fact_id"].to_pylist() * 2
+
+
+def test_order_changes_nothing(make, schema, report):
+    stories = [report(f"d{n}", prose(n % 20), confidence=0.5 + n % 4 / 10) for n in range(40)]
+    expected = merge_facts(make.linked(stories), schema, make.fact_id)
+    random.Random(0).shuffle(stories)
+    assert merge_facts(make.linked(stories), schema, make.fact_id) == expected
+
+
+def test_first_and_last_seen(merge, report):
+    (fact,) = merge(report("a", "", date="2021-05-01"), report("b", ""), report("c", "", date="2019"))
+    assert (fact["first_seen"], fact["last_seen"]) == ("2019", "2021-05-01")
+
+
+@pytest.mark.parametrize(
+    ("predicate", "objects", "marked"),
+    [
+        ("P569", ["1963|TIME", "13 March 1963|TIME"], 0),
+        ("P569", ["1963|TIME", "1964|TIME"], 2),
+        ("P569", ["1963|TIME", "13 March 1963|TIME", "April 1963|TIME"], 2),
+        ("P569", ["1963|TIME", "the sixties|TIME"], 0),
+        ("P22", ["Byron|PER", "Shelley|PER"], 2),
+        ("P26", ["Byron|PER", "Shelley|PER"], 0),
+        ("P19", ["London|LOC", "England|LOC"], 0),
+    ],
+)
+def test_contradictions_are_kept_and_marked(make, merge, predicate, objects, marked):
+    facts = merge(
+        *(
+            make.story(f"d{n}", (f"{{Ada|PER:ada}} and {{{value}:o{n}}}", ("ada", predicate, f"o{n}", 0.9)))
+            for n, value in enumerate(objects)
+        )
+    )
+    assert len(facts) == len(objects)
+    assert sum(fact["conflict"] for fact in facts) == marked
+
+
+def test_a_fact_that_the_user_struck_out_contradicts_nothing(make, schema):
+    stories = [
+        make.story(year, (f"{{Ada|PER:ada}} {{{year}|TIME:t}}", ("ada", "P569", "t", 0.9)))
+        for year in ("1815", "1816")
+    ]
+    facts, evidence = merge_facts(
+        make.linked(stories), schema, {("ada", "P569", None, "1815", YEAR): "f"}.get
+    )
+    assert facts["conflict"].to_pylist() == [False]
+    assert evidence["doc_id"].to_pylist() == ["1815"]
+
+
+@given(st.lists(st.none() | st.lists(st.sampled_from("ab"), min_size=2, max_size=4).map(tuple), unique=True))
+def test_linear_conflict_marks_equal_the_pairwise_definition(claims):
+    assert contradicted(claims) == [any(contradict(one, other) for other in claims) for one in claims]
+
+
+def test_a_missing_value_is_never_written_as_null():
+    with pytest.raises(ValueError, match=r"redirects\.new_id"):
+        make_table("redirects", [{"old_id": "e1"}])

@@ -1,0 +1,59 @@
+"""The fixture was written by release 0.1.0. Never write it again: add one for a new format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from kgpipe import Graph
+from kgpipe.extract.model import folder
+from tests.builds import CORPUS, NEWCOMER, Output, run, write_corpus
+
+
+@pytest.fixture
+def output(tmp_path):
+    return Output(shutil.copytree(Path(__file__).parents[1] / "fixtures" / "graph_format_1", tmp_path / "kg"))
+
+
+def test_a_graph_in_format_1_opens(output, tmp_path):
+    graph = Graph(output.path)
+    assert {table: len(graph.table(table)) for table in output.manifest["tables"]} == output.manifest["rows"]
+    assert graph.query('ASK { ?person rdfs:label "Ada Quill" }')
+    assert graph.to_networkx().number_of_edges() == output.manifest["rows"]["facts"]
+    assert "Oslo" in run("show", output.path, "Ada Quill")[1]
+    assert run("export", output.path, "--format", "graphml", "--to", tmp_path / "kg.graphml")[0] == 0
+
+
+def test_a_graph_in_format_1_updates(output, tiny_model, tmp_path, extracted):
+    ids, redirects = output.ids(), output.rows("redirects")
+    # The extractor's version may have moved on, and the stored extractions must be read all the same.
+    fingerprint = folder.read_model_info(str(tiny_model)).fingerprint
+    output.edit_manifest(model=output.manifest["model"] | {"fingerprint": fingerprint})
+
+    more = [json.dumps({"id": "gone", "text": CORPUS["a"]})]
+    output.build(
+        "--input", write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER}, more), "--model", tiny_model
+    )
+    assert extracted == [NEWCOMER]
+    assert output.texts() == CORPUS | {"e": NEWCOMER}
+    assert output.ids().items() > ids.items()
+    assert output.rows("redirects") == redirects != []
+    assert len(output.rows("rejects")) == 1
+    assert len(output.rows("facts")) == 9
+
+
+def test_keys_that_a_later_release_adds_are_ignored(graph):
+    stored = graph.manifest
+    stored["options"]["linking"] |= {
+        "corrections": [{"action": "must_link", "name": "Acme", "other_name": "Globex", "novelty": 1}],
+        "catalogue": [
+            {"id": "urn:x", "name": "Lima", "aliases": [], "type": "Town", "description": "", "novelty": 1}
+        ],
+    }
+    for record in (*stored["schema"]["types"].values(), *stored["schema"]["relations"].values()):
+        record["novelty"] = 1
+    graph.edit_manifest(**stored, novelty=1)
+    assert len(Graph(graph.path).table("facts")) == stored["rows"]["facts"]
+    graph.build("--min_confidence", 0.2)
+    assert "Globex" not in graph.ids()

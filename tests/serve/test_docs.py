@@ -1,0 +1,69 @@
+"""The recipes run as they are printed, and the reference agrees with the schemas."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from kgpipe.facts.confidence import combined_confidence
+from kgpipe.facts.signatures import document_signature
+from kgpipe.schema import schema_file
+
+DOCS = Path(__file__).parents[2] / "docs"
+RECIPES = re.findall(r"```(\w+)\n(.*?)```", (DOCS / "recipes.md").read_text("utf-8"), re.DOTALL)
+# What each recipe, in order, must find in the test graph.
+FINDINGS = [
+    r"Marie Curie +Warsaw\nPierre Curie +Paris",
+    r"spouse +Pierre Curie +0\.8 +curie\.txt",
+    r"Poland +1",
+    r"'Marie Curie', 'spouse', 'Pierre Curie', 0\.8, 'Curie married Pierre Curie\.'",
+    r"^\[\('Marie Curie', 'date of birth', \['1867-11-07', '1868'\]\)\]",
+    r"Marie Curie +4",
+    r"^\[.Odd Club.*\nPierre Curie - Marie Curie - Warsaw",
+    r"'doc_count': 2.*\n\['France', 'Paris', 'Paris', 'Poland', 'Texas', 'Warsaw'\]",
+]
+
+
+@pytest.fixture(scope="module")
+def beside_kg(graph_dir, tmp_path_factory):
+    folder = shutil.copytree(graph_dir, tmp_path_factory.mktemp("recipes") / "kg")
+    for table, files in json.loads((folder / "manifest.json").read_text())["tables"].items():
+        (folder / "current" / table).mkdir(parents=True)
+        for file in files:
+            shutil.copy(folder / file, folder / "current" / table)
+    return folder.parent
+
+
+@pytest.mark.parametrize(
+    ("recipe", "finding"), list(zip(RECIPES, FINDINGS, strict=True)), ids=range(len(RECIPES))
+)
+def test_recipe(recipe, finding, beside_kg, kgpipe, monkeypatch, capsys):
+    monkeypatch.chdir(beside_kg)
+    language, code = recipe
+    if language == "sparql":
+        output = kgpipe("query", "kg", code)[1]
+    elif language == "sql":
+        output = str(duckdb.connect().sql(code).fetchall())
+    else:
+        exec(code, {})
+        output = capsys.readouterr().out
+    assert re.search(finding, output), output
+
+
+def test_the_reference_lists_every_column():
+    sections = (DOCS / "output.md").read_text("utf-8").split("\n#")
+    for name, table in json.loads(schema_file("tables.json").read_text("utf-8")).items():
+        (section,) = [section for section in sections if section.startswith(f"## `{name}`")]
+        assert re.findall(r"^\| `(\w+)` \| `(.+?)`", section, re.MULTILINE) == [
+            (column["name"], column["type"] + "?" * column.get("nullable", False))
+            for column in table["columns"]
+        ]
+
+
+def test_the_worked_example_of_confidence():
+    assert (
+        combined_confidence([(0.8, document_signature(text)) for text in ("one text", "and another")]) == 0.84
+    )
