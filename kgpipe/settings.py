@@ -2,9 +2,9 @@
 
 import dataclasses
 import difflib
-import types
+import json
 from collections.abc import Container, Mapping
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from kgpipe.errors import KgpipeError
 
@@ -12,58 +12,29 @@ T = TypeVar("T")
 
 
 def parse_settings(cls: type[T], data: Any, source: str) -> T:
-    problems: list[str] = []
-    settings = _convert(cls, data, "", problems)
-    if problems:
-        raise KgpipeError(f"{source}: {'; '.join(problems)}.")
-    return settings
+    from pydantic import TypeAdapter, ValidationError  # slow to import, and most commands parse none
 
-
-def _convert(expected: Any, value: Any, key: str, problems: list[str]) -> Any:
-    origin, arguments = get_origin(expected), get_args(expected)
-    if origin is types.UnionType:  # only `X | None` occurs
-        return None if value is None else _convert(arguments[0], value, key, problems)
-    if origin is Literal:
-        if value in arguments:
-            return value
-        wanted = "one of " + ", ".join(map(repr, arguments))
-    elif origin is tuple:
-        if isinstance(value, list):
-            return tuple(
-                _convert(arguments[0], item, f"{key}[{index}]", problems) for index, item in enumerate(value)
-            )
-        wanted = "a list"
-    elif dataclasses.is_dataclass(expected):
-        if isinstance(value, dict):
-            return _convert_table(expected, value, f"{key}." if key else "", problems)
-        wanted = "a table"
-    elif type(value) is (origin or expected) or (expected is float and type(value) is int):
-        return float(value) if expected is float else value
-    else:
-        wanted = f"of type {expected.__name__}"
-    problems.append(f"{key or 'the top level'} must be {wanted}, not {value!r:.40}")
-    return None
-
-
-def _convert_table(cls: Any, table: dict[str, Any], prefix: str, problems: list[str]) -> Any:
-    known_problems = len(problems)
-    hints = get_type_hints(cls)
-    for name in sorted(table.keys() - hints.keys()):
-        near = difflib.get_close_matches(name, hints, n=1)
-        problems.append(f"{prefix}{name} is unknown" + (f" (did you mean {near[0]}?)" if near else ""))
-    values = {}
-    for field in dataclasses.fields(cls):
-        if field.name in table:
-            values[field.name] = _convert(hints[field.name], table[field.name], prefix + field.name, problems)
-        elif field.default is dataclasses.MISSING:
-            problems.append(f"{prefix}{field.name} is missing")
-    if len(problems) > known_problems:
-        return None
     try:
-        return cls(**values)
-    except ValueError as error:
-        problems.append(f"{prefix}{error}")
-        return None
+        # Through JSON, where strict mode still takes a list for a tuple and a table for a dataclass.
+        return TypeAdapter(cls).validate_json(json.dumps(data, default=str), strict=True, extra="forbid")
+    except ValidationError as error:
+        problems = (_describe(cls, problem) for problem in error.errors())
+        raise KgpipeError(f"{source}: {'; '.join(problems)}.") from error
+
+
+def _describe(cls: Any, problem: Mapping[str, Any]) -> str:
+    path = problem["loc"]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+    if problem["type"] == "missing":
+        return f"{key} is missing"
+    if problem["type"] == "value_error":  # from a `__post_init__`, whose message starts with the field
+        return f"{key}.{problem['ctx']['error']}".removeprefix(".")
+    if problem["type"] == "unexpected_keyword_argument":
+        for part in path[:-1]:
+            cls = get_args(cls)[0] if isinstance(part, int) else get_type_hints(cls)[part]
+        near = difflib.get_close_matches(path[-1], get_type_hints(cls), n=1)
+        return f"{key} is unknown" + (f" (did you mean {near[0]}?)" if near else "")
+    return f"{key} {problem['msg'].replace('Input should', 'must')}, not {problem['input']!r:.40}"
 
 
 def changed_settings(value: Any, ignored: Container[str] = ()) -> Any:

@@ -114,9 +114,9 @@ class ExtractionScores:
             found |= matches
             right += bool(matches)
             self.judged.append((relation.confidence, bool(matches)))
-            if support := touched(sentences, [span for match in matches for span in gold.evidence[match]]):
-                self.evidence += score_sets(support, touched(sentences, relation.spans))
-                self.evidence_baseline += score_sets(support, touched(sentences, [*subject, *target]))
+            if support := sentences_at(sentences, [s for match in matches for s in gold.evidence[match]]):
+                self.evidence += score_sets(support, sentences_at(sentences, relation.spans))
+                self.evidence_baseline += score_sets(support, sentences_at(sentences, [*subject, *target]))
         self.strict += score_sets(wanted, given)
         self.lenient += Score(right, judged, len(found), len(gold.evidence))
 
@@ -167,7 +167,7 @@ def sentence_spans(text: str) -> list[Span]:
     return [Span(words[0].start, words[-1].end) for paragraph in segment(text) for words in paragraph]
 
 
-def touched(sentences: Sequence[Span], spans: Sequence[Span]) -> set[int]:
+def sentences_at(sentences: Sequence[Span], spans: Sequence[Span]) -> set[int]:
     return {
         number
         for span in spans

@@ -9,9 +9,9 @@ from threadpoolctl import ThreadpoolController
 
 
 class _SerialBlas:
-    """Holds BLAS to one thread while any caller is inside, then gives the process its own setting back.
+    """Holds BLAS to one thread while any caller is inside, then restores the process's setting.
 
-    Decoding's matrices are too small to share out, and their sums must not depend on the number of cores.
+    Decoding's matrices are too small to parallelise, and their sums must not depend on the number of cores.
     """
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class _SerialBlas:
 
     @cached_property
     def _controller(self) -> ThreadpoolController:
-        """Made late, since it knows only the libraries that are loaded by then."""
+        """Created on first use, since it finds only libraries that are already loaded."""
         return ThreadpoolController()
 
     @contextmanager

@@ -1,9 +1,10 @@
-"""Texts in, extractions out."""
+"""Extracts mentions, clusters and relations from texts."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -22,14 +23,19 @@ from kgpipe.schema import Schema
 
 
 class Backend(Protocol):
-    windows_together: int  # the most in one call, which bounds the tables that wait
+    max_windows: int  # in one call to `score`, which bounds the memory that its tables take
 
     @property
     def loadings(self) -> np.ndarray | None:
-        """[relations, status factors], if the model tells statuses."""
+        """[relations, status factors], if the model predicts statuses."""
 
-    def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
-        """`known` holds each window's mentions, in place of the tagger's."""
+    def score(
+        self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = (), lowest: float = -np.inf
+    ) -> list[WindowScores]:
+        """`known` holds each window's mentions, in place of the tagger's.
+
+        A margin below `lowest` may come back as -inf, unless it is its pair's highest.
+        """
 
 
 def load_tokenizer(info: ModelInfo) -> WindowTokenizer:
@@ -37,30 +43,38 @@ def load_tokenizer(info: ModelInfo) -> WindowTokenizer:
 
 
 class Predictor:
-    """The path from text to extraction around any back end, a model in training included."""
+    """Tokenises, scores on any back end, and decodes. It also serves a model in training."""
 
     def __init__(
         self, config: ModelConfig, schema: Schema, tokenizer: WindowTokenizer, backend: Backend
     ) -> None:
         self.config, self.schema, self.tokenizer, self.backend = config, schema, tokenizer, backend
-        self.floor = CONFIDENCE_FLOOR  # of the relations that it keeps
+        self.floor = CONFIDENCE_FLOOR  # the lowest confidence of a relation that is kept
 
     @classmethod
     def load(
-        cls, info: ModelInfo, device: str, threads: int | None = None, reference: bool = False
+        cls,
+        info: ModelInfo,
+        device: str,
+        threads: int | None = None,
+        share: Callable[[Callable[[], Any]], Any] | None = None,
+        reference: bool = False,
     ) -> "Predictor":
-        """`reference` takes PyTorch in float32 on a CPU too."""
+        """`share(make)` returns a `multiprocessing` proxy of `make()`, the forward pass, so that processes
+        can share one. With it, or with `reference`, a CPU too runs PyTorch, in float32.
+        """
         tokenizer = load_tokenizer(info)
         backend: Backend
-        if device == "cpu" and not reference:
+        if device == "cpu" and not (share or reference):
             from kgpipe.extract.onnx.backend import CpuBackend
 
             weights = load_weights(info.path / WEIGHTS, info.config)
             backend = CpuBackend(weights, info.config, tokenizer.marker, threads or usable_cores())
         else:
-            from kgpipe.extract.torch.backend import TorchBackend, load_model
+            from kgpipe.extract.torch.backend import ForwardPass, TorchBackend
 
-            backend = TorchBackend(load_model(info, device), tokenizer.marker, device)
+            make = partial(ForwardPass.load, info, device)
+            backend = TorchBackend(share(make) if share else make(), tokenizer.marker)
         return cls(info.config, info.schema, tokenizer, backend)
 
     def candidates(
@@ -71,20 +85,16 @@ class Predictor:
     ) -> Iterator[Candidates]:
         """`mentions` and `clusters` hold each window's, where they are known."""
         decoding, lowest = self.config.decoding, lowest_score(self.config.calibration, self.floor)
+        lowest_margin = lowest if decoding.aggregation == "vote" else -np.inf  # a mean needs them all
         loadings = self.backend.loadings
         given: Sequence[np.ndarray | None] = clusters or (None,) * len(windows)
-        for start in range(0, len(windows), self.backend.windows_together):
-            group = slice(start, start + self.backend.windows_together)
+        for start in range(0, len(windows), self.backend.max_windows):
+            group = slice(start, start + self.backend.max_windows)
             with serial_blas():
-                scored = zip(
-                    windows[group],
-                    self.backend.score(windows[group], mentions[group]),
-                    given[group],
-                    strict=True,
-                )
+                scored = self.backend.score(windows[group], mentions[group], lowest_margin)
                 found = [
                     find_candidates(window, scores, decoding, known, lowest, loadings)
-                    for window, scores, known in scored
+                    for window, scores, known in zip(windows[group], scored, given[group], strict=True)
                 ]
             yield from found
 

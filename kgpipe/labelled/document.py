@@ -21,7 +21,7 @@ class LabelledDocument:
     unlabelled_types: frozenset[str] = frozenset()
 
     def rules_on(self, subject: int | None, predicate: str, target: int | None) -> bool:
-        """Whether this relation is false unless it is listed."""
+        """Whether the labels cover this relation, so that it is false unless it is listed."""
         looked_for = self.labelled_in is None or predicate in self.labelled_in
         return looked_for and (subject, predicate, target) not in self.undecided
 

@@ -1,4 +1,4 @@
-"""Reads a file of labelled documents, and tells its format from its contents."""
+"""Reads a file of labelled documents, and detects its format from its contents."""
 
 import gzip
 import json
@@ -18,14 +18,14 @@ from kgpipe.labelled.pubtator import PASSAGE, parse_pubtator, split_pubtator
 _SHOWN_PROBLEMS = 10
 
 Entry = tuple[str, Callable[[], LabelledDocument]]  # a document's place, and how to parse it
-Parser = Callable[[dict[str, Any], str], Any]
+RecordParser = Callable[[dict[str, Any], str], Any]
 
 
 def parse_record(record: dict[str, Any], doc_id: str) -> LabelledDocument:
     return (parse_docred if "sents" in record or "vertexSet" in record else parse_offsets)(record, doc_id)
 
 
-def read_labelled(path: Path, parser: Parser = parse_record) -> list[Any]:
+def read_labelled(path: Path, parser: RecordParser = parse_record) -> list[Any]:
     """All bad labels of the file are reported together, each with its document and cause.
 
     The documents are `LabelledDocument`s, unless `parser` makes something else of a JSON record.
@@ -59,7 +59,7 @@ def _read_text(path: Path) -> str:
         raise KgpipeError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _entries(text: str, path: Path, parser: Parser) -> Iterator[Entry]:
+def _entries(text: str, path: Path, parser: RecordParser) -> Iterator[Entry]:
     lines = re.split(r"\r\n|[\r\n]", text)
     first = next(filter(str.strip, lines), "{").strip()
     if first[0] not in "[{":
@@ -81,14 +81,14 @@ def _entries(text: str, path: Path, parser: Parser) -> Iterator[Entry]:
             yield _record_entry(record, number, "record", parser)
 
 
-def _line_entry(line: str, number: int, parser: Parser) -> Entry:
+def _line_entry(line: str, number: int, parser: RecordParser) -> Entry:
     try:
         return _record_entry(json.loads(line), number, "line", parser)
     except json.JSONDecodeError as error:
         return f"line {number}", partial(_refuse, f"not JSON ({error.msg} at column {error.colno})")
 
 
-def _record_entry(record: Any, number: int, unit: str, parser: Parser) -> Entry:
+def _record_entry(record: Any, number: int, unit: str, parser: RecordParser) -> Entry:
     if not isinstance(record, dict):
         return f"{unit} {number}", partial(_refuse, "not a JSON object")
     doc_id = str(record.get("id", record.get("title", number)))

@@ -7,12 +7,12 @@ import numpy as np
 
 from kgpipe.text.words import Word
 
-_FADING = 80  # words over which a repetition loses most of its weight
+_DECAY = 80  # words over which a repetition loses most of its weight
 _STEM = 6  # letters; shorter words in lower case are mostly function words
 _PRONOUNS = frozenset(
     {"he", "she", "it", "they", "him", "them", "his", "her", "its", "their", "this", "these"}
 )
-_OPENING = 6  # words, within which a pronoun likely points to an earlier sentence
+_OPENING = 6  # words, within which a pronoun likely refers to an earlier sentence
 
 
 def cohesion(words: Sequence[Word], sentence_starts: Sequence[int]) -> list[float]:
@@ -25,13 +25,13 @@ def cohesion(words: Sequence[Word], sentence_starts: Sequence[int]) -> list[floa
         if is_name or len(form) >= _STEM:
             stem = form[:_STEM].lower()
             if stem in last_seen:
-                weight = (1 + is_name) * math.exp((last_seen[stem] - place) / _FADING)
+                weight = (1 + is_name) * math.exp((last_seen[stem] - place) / _DECAY)
                 changes[last_seen[stem] + 1] += weight
                 changes[place + 1] -= weight
             last_seen[stem] = place
     spanning = np.cumsum(changes).tolist()
-    return [spanning[start] + 2 * points_back(words, start) for start in sentence_starts]
+    return [spanning[start] + 2 * opens_with_pronoun(words, start) for start in sentence_starts]
 
 
-def points_back(words: Sequence[Word], sentence_start: int) -> bool:
+def opens_with_pronoun(words: Sequence[Word], sentence_start: int) -> bool:
     return any(word.form.lower() in _PRONOUNS for word in words[sentence_start : sentence_start + _OPENING])

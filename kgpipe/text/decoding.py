@@ -5,8 +5,8 @@ import re
 
 from kgpipe.errors import KgpipeError
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_WIDE_MARKS = (
+# UTF-32's little-endian BOM starts with UTF-16's, so it comes first.
+_WIDE_BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -22,8 +22,8 @@ _SAMPLE = 1 << 16
 
 
 def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, told by its mark or, for Latin text without one, by the zero in every other byte."""
-    for mark, encoding in _WIDE_MARKS:
+    """UTF-16 or UTF-32, by its BOM or, for Latin text without one, by the zero in every other byte."""
+    for mark, encoding in _WIDE_BOMS:
         if head.startswith(mark):
             return encoding
     even, odd = head[:4096:2], head[1:4096:2]

@@ -1,4 +1,4 @@
-"""Users' text, and facts, made fit for a terminal."""
+"""Formats text, facts and counts for a terminal."""
 
 import re
 
@@ -7,7 +7,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """One line, in which whatever a terminal would obey is spelled out, as in `\\x1b`."""
+    """One line, in which control characters are escaped, as in `\\x1b`."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

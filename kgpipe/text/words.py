@@ -1,4 +1,4 @@
-"""Words in a normal form, so that the way a file was saved does not reach the model."""
+"""Splits text into normalised words, so that Unicode forms and quote styles do not affect the model."""
 
 import re
 import unicodedata

@@ -1,1 +1,1 @@
-"""Labelled data, losses and the training loop."""
+"""Trains the extraction model from a recipe, and fits the linker."""

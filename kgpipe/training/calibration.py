@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgpipe.evaluation.extraction import GoldIndex, as_built, score_extractions, touched
+from kgpipe.evaluation.extraction import GoldIndex, as_built, score_extractions, sentences_at
 from kgpipe.extract.decoding.candidates import Candidates, lowest_score
 from kgpipe.extract.decoding.clusters import sigmoid
 from kgpipe.extract.extractor import Predictor
@@ -15,14 +15,14 @@ from kgpipe.extract.model.folder import CONFIDENCE_FLOOR
 from kgpipe.labelled.document import LabelledDocument
 from kgpipe.records import Span
 
-_FEWEST_CASES = 20  # of each outcome; with fewer, the raw scores are the safer guess
+_MIN_CASES = 20  # of each outcome; with fewer, the raw scores are the safer guess
 _THRESHOLDS = [step / 20 for step in range(3, 17)]
 
 
 def fit_logistic(features: Sequence[np.ndarray], outcomes: Sequence[bool]) -> tuple[float, ...] | None:
     """Newton's method with a light ridge. The intercept comes first."""
     y = np.array(outcomes, float)
-    if min(y.sum(), (1 - y).sum()) < _FEWEST_CASES:
+    if min(y.sum(), (1 - y).sum()) < _MIN_CASES:
         return None
     x = np.column_stack([np.ones(len(y)), np.array(features, float)])
     weights, ridge = np.zeros(x.shape[1]), np.eye(x.shape[1])
@@ -61,7 +61,7 @@ def calibrate(
         precision, recall = scores["relation_precision"] or 0, scores["relation_recall"] or 0
         return precision * recall / (precision + precision_weight * recall + 1e-9)
 
-    # Each threshold is judged with its neighbours, since a small validation set makes the curve rough.
+    # Each threshold is averaged with its neighbours, since a small validation set makes the curve noisy.
     smooth = np.convolve(
         np.pad([f_score(threshold) for threshold in _THRESHOLDS], 1, "edge"), [1, 2, 1], "valid"
     )
@@ -98,7 +98,7 @@ def _fit_regressions(
                 fact_features.append(found.confidence_features[row])
                 facts_right.append(bool(matches))
                 labelled: list[Span] = [span for match in matches for span in gold.evidence[match]]
-                if support := touched(found.window.sentences, labelled):
+                if support := sentences_at(found.window.sentences, labelled):
                     sentence_features.extend(found.evidence_features[row])
                     sentences_right.extend(number in support for number in range(len(found.window.sentences)))
     return Calibration(

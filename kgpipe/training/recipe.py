@@ -43,7 +43,7 @@ class Stage:
     head_rate: float = 8e-4
     warmup: float = 0.05  # the share of steps over which rates rise; they then fall linearly to 0
     batch_size: int = 2  # windows
-    masked_words: float = 0.0  # the share that each step hides from the encoder
+    masked_words: float = 0.0  # the share that each step masks
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "encoder_rate", "head_rate", "batch_size")
@@ -74,7 +74,7 @@ class Recipe:
     start_share: float = 0.0  # of that model's weights, averaged into the trained ones
     decoding: Decoding = Decoding()
     loss: LossWeights = LossWeights()
-    count_recall: bool = False  # start from how much incomplete labels list, counted against complete ones
+    count_recall: bool = False  # initialise the recall of incomplete labels by comparison with complete ones
     precision_weight: float = 1.0  # how many times precision counts as much as recall, for the threshold
     seed: int = 1
     validate_every: int = 1000  # steps

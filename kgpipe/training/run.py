@@ -16,7 +16,7 @@ from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.extraction import as_built, score_extractions, without_job_titles
 from kgpipe.extract.extractor import Predictor
 from kgpipe.extract.model.folder import CARD, read_model_info, write_config
-from kgpipe.extract.torch.backend import TorchBackend
+from kgpipe.extract.torch.backend import ForwardPass, TorchBackend
 from kgpipe.labelled.document import LabelledDocument
 from kgpipe.settings import changed_settings
 from kgpipe.training.calibration import calibrate
@@ -25,19 +25,18 @@ from kgpipe.training.data.datasets import Documents, check_labels, choose_schema
 from kgpipe.training.data.recall import count_recall
 from kgpipe.training.data.rules import close_under, mine_rules
 from kgpipe.training.data.teacher import teach
-from kgpipe.training.export import export_model
-from kgpipe.training.inheritance import inherit_weights
 from kgpipe.training.loop.losses import JointLoss
-from kgpipe.training.loop.trainer import Step, Trainer
+from kgpipe.training.loop.trainer import Trainer, TrainingStep
 from kgpipe.training.recipe import read_recipe
 from kgpipe.training.setup import plan_recipe, start_model
+from kgpipe.training.transfer import export_model, inherit_weights
 
 Scores = dict[str, float | None]
 
 STATE_FOLDER = "training"
 _PROGRESS_EVERY = 50  # steps
-# Recipe keys that leave the checkpoint as it is, or that count by their contents.
-_NOT_SHAPING = (
+# Recipe keys that do not affect the checkpoint, or whose files are hashed instead.
+_NOT_IN_IDENTITY = (
     "schema",
     "start_from",
     "start_share",
@@ -74,8 +73,8 @@ class TrainingRun:
         self.checkpoint = output / STATE_FOLDER / "checkpoint.safetensors"
 
     def train(self, device: str, checkpoint_seconds: float) -> Scores:
-        with self._claim_output():
-            model, config, tokenizer = start_model(self.recipe, self.schema, self._tells_statuses())
+        with self._lock_output():
+            model, config, tokenizer = start_model(self.recipe, self.schema, self._has_statuses())
             if self.parent:
                 inherit_weights(model, config, self.parent)
             documents = self._completed_documents(device)
@@ -86,22 +85,21 @@ class TrainingRun:
             if self.checkpoint.exists():
                 trainer.restore(self.checkpoint)
                 self.report(f"Resuming after step {trainer.steps_done} of {len(steps)}.")
-            predictor = Predictor(
-                config, self.schema, tokenizer, TorchBackend(model, tokenizer.marker, device)
-            )
+            backend = TorchBackend(ForwardPass(model, device), tokenizer.marker)
+            predictor = Predictor(config, self.schema, tokenizer, backend)
             self._take_steps(trainer, steps, predictor, checkpoint_seconds)
             if self.parent and self.recipe.start_share:
                 inherit_weights(model, config, self.parent, self.recipe.start_share)
             export_model(self.output, model, config, self.schema, tokenizer)
             return self._calibrate(device)
 
-    def _tells_statuses(self) -> bool:
+    def _has_statuses(self) -> bool:
         models = filter(None, (self.parent, *self.teachers.values()))
         return any(model.config.statuses for model in models) or any(
             document.has_statuses for data in self.recipe.training_data for document in self.documents[data]
         )
 
-    def _claim_output(self) -> FileLock:
+    def _lock_output(self) -> FileLock:
         state = self.checkpoint.parent
         identity = self._identity()
         try:
@@ -125,11 +123,11 @@ class TrainingRun:
         return lock
 
     def _identity(self) -> str:
-        """Covers what shapes the checkpoint, so that a finished run can be averaged and decoded anew."""
-        shaping = changed_settings(self.recipe, _NOT_SHAPING)
+        """A hash of what affects the checkpoint, so that a finished run can be averaged and decoded anew."""
+        settings = changed_settings(self.recipe, _NOT_IN_IDENTITY)
         models = [model.fingerprint for model in (self.parent, *self.teachers.values()) if model]
         labels = [list(self.schema.types), list(self.schema.relations)]
-        digest = hashlib.sha256(json.dumps([shaping, models, labels]).encode())
+        digest = hashlib.sha256(json.dumps([settings, models, labels]).encode())
         for dataset in dict.fromkeys(self.recipe.training_data):
             for document in self.documents[dataset]:
                 # A set's order differs from process to process.
@@ -142,7 +140,7 @@ class TrainingRun:
         datasets = self.recipe.training_data
         documents = {data: self.documents[data] for data in datasets}
         for data in (data for data in documents if not data.complete):
-            # Labels that look for other relations follow another guide, and so other rules.
+            # Labels that look for other relations follow other guidelines, and so other rules.
             alike = (
                 document
                 for other in datasets
@@ -163,7 +161,7 @@ class TrainingRun:
         return documents
 
     def _take_steps(
-        self, trainer: Trainer, steps: list[Step], predictor: Predictor, checkpoint_seconds: float
+        self, trainer: Trainer, steps: list[TrainingStep], predictor: Predictor, checkpoint_seconds: float
     ) -> None:
         started = saved = time.monotonic()
         first = trainer.steps_done

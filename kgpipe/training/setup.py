@@ -20,9 +20,9 @@ from kgpipe.extract.torch.tag import Tag
 from kgpipe.labelled.document import LabelledDocument
 from kgpipe.schema import Schema
 from kgpipe.training.data.augmentation import Augmenter
-from kgpipe.training.data.examples import Example, make_examples
-from kgpipe.training.loop.masking import mask_token, mask_words
-from kgpipe.training.loop.trainer import Step, plan_steps
+from kgpipe.training.data.examples import LabelledWindow, make_examples
+from kgpipe.training.data.masking import mask_token, mask_words
+from kgpipe.training.loop.trainer import TrainingStep, plan_steps
 from kgpipe.training.recipe import Dataset, Recipe
 
 
@@ -70,16 +70,16 @@ def plan_recipe(
     tokenizer: WindowTokenizer,
     config: ModelConfig,
     schema: Schema,
-) -> list[Step]:
+) -> list[TrainingStep]:
     @cache
-    def examples_of(document: LabelledDocument, complete: bool) -> list[Example]:
+    def examples_of(document: LabelledDocument, complete: bool) -> list[LabelledWindow]:
         return list(make_examples(document, complete, tokenizer, config))
 
     augmenters = {
         data: Augmenter(data, documents[data], schema, recipe.seed) for data in recipe.training_data
     }
 
-    def epoch(datasets: tuple[Dataset, ...]) -> list[Example]:
+    def epoch(datasets: tuple[Dataset, ...]) -> list[LabelledWindow]:
         return [
             example
             for data in datasets
@@ -87,7 +87,7 @@ def plan_recipe(
             for example in examples_of(augmenters[data].vary(document), data.complete or bool(data.teacher))
         ]
 
-    steps: list[Step] = []
+    steps: list[TrainingStep] = []
     for number, stage in enumerate(recipe.stages):
         epochs = [epoch(stage.data) for _ in range(math.ceil(stage.epochs))]
         planned = plan_steps(stage, epochs, (recipe.seed, number))

@@ -1,13 +1,18 @@
 import json
 from dataclasses import replace
+from multiprocessing import current_process
+
+import pytest
 
 from kgpipe import Extractor
 from tests.builds import CORPUS, write_corpus
 
 
-def test_it_runs_on_a_cpu_and_finds_batches_equal_to_single_windows(script, tiny_model, tmp_path, capsys):
+@pytest.mark.parametrize("processes", [0, 2])
+def test_batches_on_a_cpu_equal_single_windows(script, tiny_model, tmp_path, capsys, monkeypatch, processes):
+    monkeypatch.setattr(current_process(), "authkey", current_process().authkey)  # Beam overwrites it
     corpus = write_corpus(tmp_path / "corpus.jsonl", CORPUS | {"long": " ".join(CORPUS.values())})
-    script("gpu").main([str(corpus), "--model", str(tiny_model), "--device=cpu"])
+    script("gpu").main([str(corpus), "--model", str(tiny_model), "--device=cpu", f"--processes={processes}"])
     result = json.loads(capsys.readouterr().out)
     assert result["documents"] == 5
     assert result["mentions_shared"] == result["mentions_in_either"] >= 16

@@ -9,14 +9,13 @@ from kgpipe.extract.model.layout import WordSpan, lay_out
 from kgpipe.extract.model.weights import merge_adapters
 from kgpipe.extract.onnx.backend import CpuBackend
 from kgpipe.extract.onnx.encoder import Encoded, OnnxEncoder
-from kgpipe.extract.onnx.graph import Graph
+from kgpipe.extract.onnx.graph import GraphBuilder
 from kgpipe.extract.onnx.heads import OnnxHeads
-from kgpipe.extract.torch.backend import TorchBackend
+from kgpipe.extract.torch.backend import ForwardPass, TorchBackend
 from kgpipe.extract.torch.batch import MentionBatch, TokenBatch
 from kgpipe.extract.torch.encoder import Encoder
 from kgpipe.extract.torch.tag import PairScorer, Tag, localized_context
 
-CPU = torch.device("cpu")
 TEXTS = [
     "Ada Quill works for Acme. Quill lives in Oslo. Ben Rook lives in Lima.",
     "Oslo",
@@ -60,7 +59,7 @@ def random_model(family="bert", **form):
 def test_the_encoders_equal_that_of_transformers(tokenizer, family):
     model, config, weights = random_model(family)
     (window,) = tokenizer.windows(TEXTS[0])
-    batch = TokenBatch.of([window], CPU)
+    batch = TokenBatch.of([window])
     encoded = model.encoder(*batch)
     rows = model.encoder.attention_rows(encoded, torch.tensor([[3, 7]]))
     model.encoder.base.set_attn_implementation("eager")
@@ -80,7 +79,7 @@ def test_mixed_precision_keeps_small_features_beside_huge_ones():
     weight[:, [7, 99]] /= 500
 
     def error(precision):
-        graph = Graph(precision)
+        graph = GraphBuilder(precision)
         session = graph.session([graph.product(graph.input("x", "rows", 200), weight)])
         return np.linalg.norm(session.run(None, {"x": x})[0] - x @ weight.T) / np.linalg.norm(x @ weight.T)
 
@@ -90,7 +89,7 @@ def test_mixed_precision_keeps_small_features_beside_huge_ones():
 
 def test_adapters_start_as_no_change_and_freeze_the_layers(tokenizer):
     encoder = Encoder(random_model()[1].encoder_config).eval()
-    batch = TokenBatch.of(tokenizer.windows(TEXTS[0]), CPU)
+    batch = TokenBatch.of(tokenizer.windows(TEXTS[0]))
     before = encoder(*batch).hidden
     encoder.add_adapters(2)
     torch.testing.assert_close(encoder(*batch).hidden, before)
@@ -122,10 +121,10 @@ def test_the_tuned_heads_equal_pytorch(tokenizer, form):
     model, config, weights = random_model(**FORMS[form])
     marker = tokenizer.marker if config.architecture.two_pass else None
     layout = lay_out(tokenizer.windows(TEXTS[0])[0], MENTIONS, marker)
-    encoded = model.encoder(*TokenBatch.of([layout], CPU))
-    expected = model.fill_tables(encoded, MentionBatch.of([layout], CPU))[2:]
+    encoded = model.encoder(*TokenBatch.of([layout]))
+    expected = model.fill_tables(encoded, MentionBatch.of([layout]))[2:]
     pairs = ~np.eye(len(MENTIONS), dtype=bool)
-    heads = OnnxHeads(weights, config, "float32", doubt=-np.inf)
+    heads = OnnxHeads(weights, config, "float32", fine_threshold=-np.inf)
     found = heads(Encoded(*(x[0].numpy() for x in encoded[:3])), layout)
     for table, wanted in zip(found, expected, strict=True):
         np.testing.assert_allclose(table[pairs], wanted[0][pairs], atol=1e-4)
@@ -135,7 +134,7 @@ def test_the_tuned_heads_equal_pytorch(tokenizer, form):
 def test_rounding_moves_the_heads_scores_little(tokenizer, precision):
     model, config, weights = random_model()
     layout = lay_out(tokenizer.windows(TEXTS[0])[0], MENTIONS)
-    encoded = Encoded(*(x[0].numpy() for x in model.encoder(*TokenBatch.of([layout], CPU))[:3]))
+    encoded = Encoded(*(x[0].numpy() for x in model.encoder(*TokenBatch.of([layout]))[:3]))
     exact, rounded = (OnnxHeads(weights, config, p, -np.inf)(encoded, layout) for p in ("float32", precision))
     for table, wanted in zip(rounded, exact, strict=True):
         assert 0 < np.abs(table - wanted).max() < 0.03
@@ -162,37 +161,17 @@ def assert_same_scores(found, expected):
 
 @pytest.mark.parametrize("form", ["default", "paper"])
 def test_padded_batches_equal_single_windows(tokenizer, form):
-    model = random_model(**FORMS[form])[0]
+    forward = ForwardPass(random_model(**FORMS[form])[0], "cpu")
     windows = [window for text in TEXTS for window in tokenizer.windows(text)]
-    single = list(TorchBackend(model, tokenizer.marker, "cpu").score(windows))
-    assert_same_scores(list(TorchBackend(model, tokenizer.marker, "cpu", 1000).score(windows)), single)
-
-
-def test_out_of_memory_halves_the_batch(tokenizer):
-    model = random_model()[0]
-    windows = tokenizer.windows(TEXTS[0]) * 8
-    single = list(TorchBackend(model, tokenizer.marker, "cpu").score(windows))
-    sizes, room = [], 2
-
-    def small_gpu(_, inputs):
-        sizes.append(len(inputs[0]))
-        if sizes[-1] > room:
-            raise torch.OutOfMemoryError
-
-    model.encoder.register_forward_pre_hook(small_gpu)
-    backend = TorchBackend(model, tokenizer.marker, "cpu", 1000)
-    assert_same_scores(list(backend.score(windows)), single)
-    assert sizes == [8, 4, 2, 2, 2, 2]
-    room = 0
-    with pytest.raises(torch.OutOfMemoryError):
-        list(backend.score(windows))
+    single = TorchBackend(forward, tokenizer.marker).score(windows)
+    assert_same_scores(TorchBackend(forward, tokenizer.marker, 1000).score(windows), single)
 
 
 def test_the_two_pass_form_runs_on_the_tuned_path(tokenizer):
     model, config, weights = random_model(**FORMS["paper"])
     windows = tokenizer.windows(TEXTS[2])
     (found,) = CpuBackend(weights, config, tokenizer.marker, 1).score(windows)
-    (expected,) = TorchBackend(model, tokenizer.marker, "cpu").score(windows)
+    (expected,) = TorchBackend(ForwardPass(model, "cpu"), tokenizer.marker).score(windows)
     pairs = ~np.eye(len(found.mentions), dtype=bool)
     np.testing.assert_allclose(found.margins[pairs], expected.margins[pairs], atol=0.05)
 

@@ -22,7 +22,7 @@ def test_windows_fit_and_cover_every_word_at_most_twice(sentences):
         tokens=[0, *accumulate(tokens for words, tokens, *_ in sentences for _ in range(words))],
         names=[0, *accumulate(named for words, _, named, _ in sentences for _ in range(words))],
         sentences=starts[:-1],
-        pointing_back=starts[::2],
+        anaphoric=starts[::2],
         cohesion=[words % 4 for words, *_ in sentences],
         paragraphs=[
             start for start, (*_, opens) in zip(starts, sentences, strict=False) if opens or not start

@@ -40,7 +40,7 @@ def loss_of(tiny_model):
         ]
         return {
             name: term.item()
-            for name, term in loss(predictor.backend.model, TrainingBatch.of(examples, None)).items()
+            for name, term in loss(predictor.backend.forward.model, TrainingBatch.of(examples, None)).items()
         }
 
     return loss_of

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from kgpipe.cli.main import main
-from kgpipe.training.loop import trainer as loop
+from kgpipe.training.loop import trainer
 from kgpipe.training.loop.dropout import seed_dropout, use_thread_dropout
 from tests.tiny import write_recipe
 
@@ -25,8 +25,8 @@ def test_dropout_keeps_its_rate_and_the_mean_and_follows_its_seed():
 
 
 @pytest.mark.parametrize("bf16", [False, True])
-def test_windows_trained_side_by_side_give_the_weights_of_one_thread(tmp_path, monkeypatch, bf16):
-    monkeypatch.setattr(loop, "has_bf16", lambda: bf16)
+def test_windows_trained_in_parallel_give_the_weights_of_one_thread(tmp_path, monkeypatch, bf16):
+    monkeypatch.setattr(trainer, "has_bf16", lambda: bf16)
     recipe = write_recipe(tmp_path, epochs=1, architecture="adapter_rank = 4\ntwo_pass = true")
     recipe.write_text(recipe.read_text().replace("batch_size = 1", "batch_size = 3"))
     before = torch.get_num_threads()

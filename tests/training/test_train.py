@@ -195,13 +195,14 @@ def test_a_run_does_not_resume_with_its_outputs_in_another_order(trained, capsys
 def test_all_mistakes_of_a_recipe_are_reported_together(tmp_path, capsys):
     recipe = tmp_path / "recipe.toml"
     recipe.write_text(
-        'sead = 1\n[architecture]\nencoder = "x"\nblock = 7\n[[stages]]\nepochs = "two"\ndata = []'
+        'sead = 1\n[architecture]\nencoder = "x"\nblock = 7\n[[stages]]\nepochs = "two"\ndata = []\nepoch = 1'
     )
     assert train(recipe, tmp_path / "model") == 2
     assert capsys.readouterr().err == (
-        f"kgpipe: {recipe}: sead is unknown (did you mean seed?); architecture.block (7) must divide "
-        "coarse_width and fine_width; stages[0].epochs must be of type float, not 'two'; "
-        "validation is missing.\n"
+        f"kgpipe: {recipe}: architecture.block (7) must divide coarse_width and fine_width; "
+        "stages[0].epochs must be a valid number, not 'two'; "
+        "stages[0].epoch is unknown (did you mean epochs?); validation is missing; "
+        "sead is unknown (did you mean seed?).\n"
     )
 
 

@@ -25,7 +25,7 @@ class ConllDocument:
     spans: list[MarkedSpan] = field(default_factory=list)
 
 
-class _Row(NamedTuple):
+class _TokenLine(NamedTuple):
     place: str
     key: str
     sentence: int
@@ -35,7 +35,7 @@ class _Row(NamedTuple):
 
 
 def parse_conll(text: str, source: str) -> Iterator[ConllDocument]:
-    rows: list[_Row] = []
+    rows: list[_TokenLine] = []
     for number, line in enumerate(_LINE_END.split(text), 1):
         if not line.strip():
             continue
@@ -50,7 +50,7 @@ def parse_conll(text: str, source: str) -> Iterator[ConllDocument]:
         yield _document(rows)
 
 
-def _parse_row(line: str, place: str) -> _Row:
+def _parse_row(line: str, place: str) -> _TokenLine:
     # A token may be white space, or end in a tab, so the marks are counted from the right.
     cells = line.strip().split("\t") if "\t" in line else line.split(maxsplit=4)
     if len(cells) < 5 or not (cells[1].strip().isdecimal() and cells[2].strip().isdecimal()):
@@ -58,12 +58,12 @@ def _parse_row(line: str, place: str) -> _Row:
             f"{place}: expected five columns (document key, sentence number, token number, token, "
             f"coreference), but found {line[:80]!r}."
         )
-    return _Row(place, cells[0].strip(), int(cells[1]), int(cells[2]), cells[3], cells[-1].strip())
+    return _TokenLine(place, cells[0].strip(), int(cells[1]), int(cells[2]), cells[3], cells[-1].strip())
 
 
-def _document(rows: list[_Row]) -> ConllDocument:
+def _document(rows: list[_TokenLine]) -> ConllDocument:
     document = ConllDocument(rows[0].key)
-    opened: dict[str, list[_Row]] = defaultdict(list)
+    opened: dict[str, list[_TokenLine]] = defaultdict(list)
     for row in rows:
         document.sentences.setdefault(row.sentence, {})[row.number] = row.token
         if row.marks in ("-", "_"):

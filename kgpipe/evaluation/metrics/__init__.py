@@ -1,1 +1,1 @@
-"""Measures that know no corpus."""
+"""Metrics that are independent of any corpus."""

@@ -14,8 +14,8 @@ from kgpipe.extract.model.tokens import Window
 from kgpipe.records import ASSERTED, STATUSES, Span
 
 _LOWEST_SCORE = -3.5
-_HOPELESS_SCORE = -10.0
-_FARTHEST_RIVAL = 5.0  # the most by which a better object for the same subject counts against a fact
+_LOWEST_SCORE_LIMIT = -10.0
+_MAX_RIVAL_GAP = 5.0  # the most by which a better object for the same subject counts against a fact
 MAX_EVIDENCE = 3
 _EVIDENCE_PROBABILITY = 0.4  # F1 peaks where the threshold is about half of the best F1
 
@@ -58,10 +58,10 @@ class Candidates:
 
 
 def lowest_score(calibration: Calibration, floor: float) -> float:
-    """Where candidates end. For an overconfident model it sinks towards the score that means `floor`."""
+    """The least score of a candidate. For an overconfident model it falls towards the score of `floor`."""
     intercept, slope, *_ = calibration.confidence
     at_floor = (math.log(floor / (1 - floor)) - intercept) / slope if slope > 0 else _LOWEST_SCORE
-    return min(max(at_floor, _HOPELESS_SCORE), _LOWEST_SCORE)
+    return min(max(at_floor, _LOWEST_SCORE_LIMIT), _LOWEST_SCORE)
 
 
 def find_candidates(
@@ -134,7 +134,7 @@ def find_candidates(
             np.log(np.maximum(asserted, 1 - asserted)),
             own_best - score,
             apart[:, 0],
-            np.minimum(best.max(axis=1)[subjects, relations] - own_best, _FARTHEST_RIVAL),
+            np.minimum(best.max(axis=1)[subjects, relations] - own_best, _MAX_RIVAL_GAP),
         ],
         axis=-1,
     )
@@ -144,9 +144,10 @@ def find_candidates(
 def _with_outvoted(
     triples: np.ndarray, scores: np.ndarray, best: np.ndarray, lowest: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Adds those that one mention pair passes. In news, a country's other mentions would outvote it.
+    """Adds the triples that lose the vote but have a mention pair with a positive margin.
 
-    They score below `lowest`, so only a confidence that weighs the best pair can keep them.
+    In news, a country's other mentions would outvote that pair. These triples score below `lowest`, so only
+    a confidence that weighs the best pair can keep them.
     """
     table = np.where(best > 0, lowest - 0.5, -np.inf)
     table[tuple(triples.T)] = scores
@@ -156,7 +157,7 @@ def _with_outvoted(
 
 
 def logistic(features: np.ndarray, weights: Sequence[float]) -> np.ndarray:
-    """Features beyond the weights are ignored, so that a stored model outlives the adding of one."""
+    """Features beyond the weights are ignored, so that a stored model still works when one is added."""
     return sigmoid(weights[0] + features[..., : len(weights) - 1] @ np.array(weights[1:]))
 
 

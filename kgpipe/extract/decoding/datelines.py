@@ -1,6 +1,6 @@
-"""A date on a line of its own says when the text was written, not when anything in it happened.
+"""Finds datelines: dates on a line of their own, which say only when the text was written.
 
-Encyclopaedias have no such lines, so a model takes one for the birth or death of the first person named.
+Encyclopaedias have none, so a model takes one for the birth or death of the first person named.
 """
 
 from collections.abc import Sequence
@@ -18,12 +18,12 @@ def dateline_clusters(found: Candidates, kinds: Sequence[Kind]) -> list[int]:
     window = found.window
     if not any(kinds[mention.type] == "time" for mention in found.mentions):
         return []
-    says_more = np.array(
+    is_content = np.array(
         [word.form[0].isalnum() and word.form.lower() not in _WEEKDAYS for word in window.words]
     )
     for mention in found.mentions:
         if kinds[mention.type] == "time":
-            says_more[mention.start : mention.end] = False
-    in_prose = np.bincount(window.word_sentences, says_more) > 0
+            is_content[mention.start : mention.end] = False
+    in_prose = np.bincount(window.word_sentences, is_content) > 0
     mention_in_prose = in_prose[window.word_sentences[[mention.start for mention in found.mentions]]]
     return np.flatnonzero(np.bincount(found.clusters, mention_in_prose) == 0).tolist()

@@ -11,7 +11,7 @@ _JOINERS = frozenset([*"-–—/,;:&(", "and", "or", "of", "the"])
 
 
 def decode_mentions(window: Window, tag_logits: np.ndarray) -> list[WordSpan]:
-    """Finds boundaries with the types summed out, so that doubt about a name's type does not split it."""
+    """Finds boundaries with the types summed out, so that an uncertain type does not split a name."""
     logits = tag_logits[window.word_tokens].astype(np.float64)
     tags = np.exp(logits - logits.max(axis=1, keepdims=True)) + 1e-30
     tags /= tags.sum(axis=1, keepdims=True)

@@ -15,7 +15,7 @@ from kgpipe.schema import Schema
 
 
 class Stitcher:
-    """Takes a text's windows in order. Of two that overlap, each names the mentions in its own half."""
+    """Takes a text's windows in order. Where two overlap, each supplies the mentions of its own half."""
 
     def __init__(self, text: str, config: ModelConfig, schema: Schema, floor: float) -> None:
         self._text, self._config, self._schema, self._floor = text, config, schema, floor
@@ -25,7 +25,7 @@ class Stitcher:
         self._seen: dict[Span, int] = {}  # the previous window's mentions, and their clusters
         self._kept: list[tuple[Span, int, int]] = []  # span, type, cluster
         self._relations: dict[tuple[int, int, int], tuple[float, tuple[Span, ...], Status]] = {}
-        self._owned_from = 0  # the offset from which the next window names the mentions
+        self._owned_from = 0  # the offset from which the next window supplies the mentions
         self._tokens = 0
 
     def add(self, found: Candidates, following: Window | None) -> None:
@@ -38,14 +38,14 @@ class Stitcher:
             numbers = self._join_clusters(found, spans)
         clusters = [numbers[cluster] for cluster in found.clusters.tolist()]
         self._seen = dict(zip(spans, clusters, strict=True))
-        handover = len(self._text)
+        boundary = len(self._text)
         if following:
-            handover = (following.words[0].start + window.words[-1].end) // 2
-            handover = max(handover, following.words[0].start)
+            boundary = (following.words[0].start + window.words[-1].end) // 2
+            boundary = max(boundary, following.words[0].start)
         for span, mention, cluster in zip(spans, found.mentions, clusters, strict=True):
-            if self._owned_from <= span.start < handover:
+            if self._owned_from <= span.start < boundary:
                 self._kept.append((span, mention.type, cluster))
-        self._owned_from = max(handover, self._kept[-1][0].end if self._kept else 0)
+        self._owned_from = max(boundary, self._kept[-1][0].end if self._kept else 0)
         if len(found.triples):
             self._add_relations(found, numbers)
 
@@ -61,7 +61,7 @@ class Stitcher:
             kind = self._kinds[_commonest([mention.type for mention in mentions])]
             shared = [self._seen[spans[index]] for index in indices if spans[index] in self._seen]
             overlapping = _commonest(shared) if shared else None
-            # One title has many bearers, so its words do not tell which is meant.
+            # Many people hold one title, so its words do not identify a cluster.
             number = overlapping if kind == "job_title" else self._names.find(names, kind, overlapping)
             if number is None:
                 number, self._clusters = self._clusters, self._clusters + 1
@@ -101,7 +101,7 @@ class Stitcher:
                 self._relations[key] = (confidence, sentences, STATUSES[status])
 
     def _rank(self, confidence: float, status: Status) -> tuple[bool, float]:
-        """A rumour in one window does not undo what another states."""
+        """An uncertain relation in one window does not override what another states."""
         return confidence >= 0.5 and status != "uncertain", confidence
 
     def extraction(self) -> Extraction:

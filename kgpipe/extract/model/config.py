@@ -61,7 +61,7 @@ class ModelConfig:
     decoding: Decoding = Decoding()
     calibration: Calibration = Calibration()
     language: str = "en"
-    statuses: bool = False  # whether it tells stated relations from ended, denied and uncertain ones
+    statuses: bool = False  # whether it distinguishes stated relations from ended, denied and uncertain ones
     lowers_capitals: bool = False  # whether it was trained to read a sentence in capitals in lower case
 
     @property

@@ -8,7 +8,7 @@ from kgpipe.errors import KgpipeError
 
 
 @contextmanager
-def _explained(what: str) -> Iterator[None]:
+def _hub_errors(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
@@ -27,17 +27,17 @@ def _fetch(repository: str, name: str, revision: str | None) -> Path:
 def download_model(hub_id: str, files: Sequence[str]) -> Path:
     """`hub_id` is `owner/name`, or `owner/name@revision`."""
     repository, _, revision = hub_id.partition("@")
-    with _explained(f"the model {hub_id}, which is not a folder here,"):
+    with _hub_errors(f"the model {hub_id}, which is not a folder here,"):
         folder = _fetch(repository, files[0], revision or None).parent
     for name in files[1:]:
-        with _explained(f"{name}, which every kgpipe model has, of {hub_id}"):
+        with _hub_errors(f"{name}, which every kgpipe model has, of {hub_id}"):
             # The cache names a folder for its commit, so all files come from that one.
             _fetch(repository, name, folder.name)
     return folder
 
 
 def download_base_weights(repository: str, revision: str | None) -> Path:
-    with _explained(f"the base encoder {repository}"):
+    with _hub_errors(f"the base encoder {repository}"):
         return _fetch(repository, "model.safetensors", revision)
 
 
@@ -45,5 +45,5 @@ def pin_revision(repository: str, revision: str | None) -> str:
     """The commit that `revision` names today."""
     from huggingface_hub import hf_hub_download
 
-    with _explained(f"the encoder {repository}"):
+    with _hub_errors(f"the encoder {repository}"):
         return Path(hf_hub_download(repository, "config.json", revision=revision)).parent.name

@@ -1,4 +1,4 @@
-"""From a text to the encoder's input. Training and prediction both come this way."""
+"""From a text to the encoder's input. Training and prediction share this code."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,13 +9,13 @@ from tokenizers import Tokenizer
 
 from kgpipe.extract.model.windows import MAX_NAMES, MAX_TOKENS, Outline, cut_windows
 from kgpipe.records import Span
-from kgpipe.text.cohesion import cohesion, points_back
+from kgpipe.text.cohesion import cohesion, opens_with_pronoun
 from kgpipe.text.sentences import segment
 from kgpipe.text.words import Word
 
 WORD_SHAPES = 9  # 0 stands for a token that starts no word
 _MAX_TOKENS_IN_WORD = 32
-_FEWEST_IN_CAPITALS = 4  # words; a shorter line in capitals may be acronyms
+_MIN_WORDS_IN_CAPITALS = 4  # a shorter line in capitals may be acronyms
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ def word_shape(form: str) -> int:
 
 
 def _lowered(sentence: list[Word]) -> list[str]:
-    """A sentence in capitals is read in lower case: neither tells names, and encoders know that better."""
+    """Lower-cases a sentence in capitals. Neither form marks names, and encoders know lower case better."""
     forms = [word.form for word in sentence]
-    if "".join(forms).isupper() and sum(map(str.isalpha, forms)) >= _FEWEST_IN_CAPITALS:
+    if "".join(forms).isupper() and sum(map(str.isalpha, forms)) >= _MIN_WORDS_IN_CAPITALS:
         return [form.lower() for form in forms]
     return forms
 
@@ -73,7 +73,7 @@ class WindowTokenizer:
         sentence_starts, paragraph_starts = [], []
         for paragraph in segment(text):
             if words and (words[-1].form[-1].isalnum() or words[-1].form == ")"):
-                # A stop of no width keeps a heading or a list item from running into the next line.
+                # A zero-width full stop keeps a heading or a list item from running into the next line.
                 words.append(Word(".", words[-1].end, words[-1].end))
                 forms.append(".")
             paragraph_starts.append(len(words))
@@ -122,5 +122,5 @@ class WindowTokenizer:
 def _outline(words: list[Word], tokens: list[int], paragraphs: list[int], sentences: list[int]) -> Outline:
     named = [word.form[0].isupper() or word.form[0].isdigit() for word in words]
     names = [0, *accumulate(now and not before for before, now in pairwise([False, *named]))]
-    pointing_back = {start for start in paragraphs if points_back(words, start)}
-    return Outline(tokens, names, paragraphs, sentences, cohesion(words, sentences), pointing_back)
+    anaphoric = {start for start in paragraphs if opens_with_pronoun(words, start)}
+    return Outline(tokens, names, paragraphs, sentences, cohesion(words, sentences), anaphoric)

@@ -9,7 +9,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 MAX_TOKENS = 510  # the encoder's 512 positions, less its two special tokens
-MAX_NAMES = 110  # the tables grow with the square of this, which a list of names would feel
+MAX_NAMES = 110  # the tables grow with the square of this, which matters in a list of names
 MIN_TOKENS = 128  # shorter paragraphs share a window
 TARGET_TOKENS = 400  # the most, if a window must end inside a paragraph
 OVERLAP_TOKENS = 64
@@ -24,7 +24,7 @@ class Outline:
     paragraphs: Sequence[int]  # the words that start one
     sentences: Sequence[int]
     cohesion: Sequence[float]  # of each sentence with what comes before
-    pointing_back: Container[int]  # the paragraphs that open with a pronoun
+    anaphoric: Container[int]  # the paragraphs that open with a pronoun
 
     @property
     def words(self) -> int:
@@ -80,7 +80,7 @@ def _choose_next_start(outline: Outline, window: range) -> int:
     if outline.sentences[sentence] != end:
         return earliest
     if _first_from(outline.paragraphs, end, outline.words) == end:
-        continues = end in outline.pointing_back
+        continues = end in outline.anaphoric
     else:
         continues = outline.cohesion[sentence] >= SAME_SUBJECT
     return _first_from(outline.sentences, earliest, end) if continues else end

@@ -1,6 +1,8 @@
-"""The tuned CPU path: one window at a time on ONNX Runtime, mostly in int8."""
+"""The CPU path: one window at a time on ONNX Runtime, mostly in int8."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from kgpipe.extract.decoding.candidates import WindowScores
 from kgpipe.extract.decoding.mentions import decode_mentions
@@ -12,11 +14,11 @@ from kgpipe.extract.onnx.encoder import OnnxEncoder
 from kgpipe.extract.onnx.graph import Precision
 from kgpipe.extract.onnx.heads import OnnxHeads
 
-_WIDEST_IN_INT8 = 384  # wider encoders have outlying features, and need mixed precision
+_WIDEST_IN_INT8 = 384  # wider encoders have outlier features, and need mixed precision
 
 
 class CpuBackend:
-    windows_together = 16
+    max_windows = 16
 
     def __init__(self, weights: Weights, config: ModelConfig, marker: int, threads: int) -> None:
         precision: Precision = "int8" if config.encoder_config["hidden_size"] <= _WIDEST_IN_INT8 else "mixed"
@@ -32,8 +34,10 @@ class CpuBackend:
         self.loadings = weights.get("loadings.weight")
         self.heads = OnnxHeads(weights, config, precision)
 
-    def score(self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = ()) -> list[WindowScores]:
-        """Step by step through all windows, since each pass of the encoder empties the processor's caches."""
+    def score(
+        self, windows: Sequence[Window], known: Sequence[list[WordSpan]] = (), lowest: float = -np.inf
+    ) -> list[WindowScores]:
+        """Runs each step on all windows before the next, since the encoder evicts the processor's caches."""
         encoded = [self.mention_encoder(window.token_ids, window.shapes) for window in windows]
         logits = [states.hidden @ self.tagger + self.tagger_bias for states in encoded]
         found = known or [decode_mentions(*pair) for pair in zip(windows, logits, strict=True)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from kgpipe.extract.model.config import first_position
 from kgpipe.extract.model.weights import Weights
-from kgpipe.extract.onnx.graph import FUSED, Graph, Precision
+from kgpipe.extract.onnx.graph import FUSED, GraphBuilder, Precision
 
 
 class Encoded(NamedTuple):
@@ -15,7 +15,7 @@ class Encoded(NamedTuple):
     keys: np.ndarray
 
 
-class _EncoderGraph(Graph):
+class _EncoderGraph(GraphBuilder):
     def __init__(self, weights: Weights, config: dict[str, Any], precision: Precision) -> None:
         super().__init__(precision)
         self.weights, self.config = weights, config

@@ -4,6 +4,8 @@ That needs no torch, and takes seconds at most, so there is no export to cache.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +13,7 @@ import onnxruntime
 from onnxruntime import InferenceSession
 
 from kgpipe.extract.model.weights import quantize_rows
-from kgpipe.extract.onnx import protobuf as onnx_format
+from kgpipe.extract.onnx import protobuf
 
 FUSED = "com.microsoft"
 # Without VNNI, x86 adds two 8-bit products in 16 bits. Weights of 7 bits cannot overflow that sum,
@@ -24,8 +26,8 @@ _OUTLIERS = 16
 Precision = Literal["float32", "mixed", "int8"]
 
 
-class Graph:
-    """A value is known by its name, and an array becomes a constant."""
+class GraphBuilder:
+    """Builds an ONNX graph. An operator's input is the name of a value, or an array of constants."""
 
     def __init__(self, precision: Precision) -> None:
         self._precision = precision
@@ -34,12 +36,12 @@ class Graph:
         self._nodes: list[bytes] = []
 
     def input(self, name: str, *shape: int | str, data_type: str = "float32") -> str:
-        self._inputs.append(onnx_format.typed_value(name, data_type, shape))
+        self._inputs.append(protobuf.typed_value(name, data_type, shape))
         return name
 
     def _constant(self, array: np.ndarray) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(onnx_format.tensor(name, array))
+        self._constants.append(protobuf.tensor(name, array))
         return name
 
     def node(
@@ -47,11 +49,11 @@ class Graph:
     ) -> list[str]:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         results = [f"node{len(self._nodes)}.{index}" for index in range(outputs)]
-        self._nodes.append(onnx_format.node(operator, domain, names, results, attributes))
+        self._nodes.append(protobuf.node(operator, domain, names, results, attributes))
         return results
 
     def cast(self, x: str, data_type: str) -> str:
-        return self.step("Cast", x, to=onnx_format.DATA_TYPES[data_type])
+        return self.step("Cast", x, to=protobuf.DATA_TYPES[data_type])
 
     def step(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         return self.node(operator, *inputs, outputs=1, **attributes)[0]
@@ -88,7 +90,7 @@ class Graph:
         return self.step("Transpose", x, perm=axes)
 
     def session(self, outputs: Sequence[str], threads: int = 1, arena: bool = True) -> InferenceSession:
-        model = onnx_format.model(self._nodes, self._constants, self._inputs, outputs, {"": 18, FUSED: 1})
+        model = protobuf.model(self._nodes, self._constants, self._inputs, outputs, {"": 18, FUSED: 1})
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -96,7 +98,11 @@ class Graph:
         options.enable_cpu_mem_arena = arena
         options.log_severity_level = 3
         onnxruntime.disable_telemetry_events()  # for a program that loaded it before kgpipe
-        session = InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        # A session made from bytes keeps them, which is a second copy of the weights.
+        with TemporaryDirectory(prefix="kgpipe-") as folder:
+            path = Path(folder, "graph.onnx")
+            path.write_bytes(model)
+            del model
+            session = InferenceSession(path, options, providers=["CPUExecutionProvider"])
         session.disable_fallback()
-        session._model_bytes = None  # a copy of the weights, kept only for falling back
         return session

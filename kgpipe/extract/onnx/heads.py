@@ -1,4 +1,4 @@
-"""The pair heads of `model.py` for one window, on ONNX Runtime.
+"""The pair heads of `torch/tag.py` for one window, on ONNX Runtime.
 
 Shapes: M mentions, A anchors, L tokens, S sentences, K pairs that reach the fine table.
 """
@@ -10,19 +10,19 @@ from kgpipe.extract.model.config import ModelConfig
 from kgpipe.extract.model.layout import PAIR_FEATURES, Layout
 from kgpipe.extract.model.weights import Weights
 from kgpipe.extract.onnx.encoder import Encoded
-from kgpipe.extract.onnx.graph import Graph, Precision
+from kgpipe.extract.onnx.graph import GraphBuilder, Precision
 
-# A pair that the coarse table scores below this, for both tasks, is settled without the fine one.
-DOUBT = -2.0
-_SETTLED = -12.0
-_CROWDED = 80  # mentions; the memory that so large a table took is given back
+# A pair that the coarse table scores below this, for both tasks, skips the fine table.
+FINE_THRESHOLD = -2.0
+_SKIPPED = -12.0
+_LARGE_TABLE = 80  # mentions; beyond this, the memory arena is shrunk after the call
 
 
 def _number(value: float) -> np.ndarray:
     return np.array(value, np.float32)
 
 
-class _HeadsGraph(Graph):
+class _HeadsGraph(GraphBuilder):
     def __init__(self, weights: Weights, config: ModelConfig, precision: Precision) -> None:
         super().__init__(precision)
         self.weights, self.form = weights, config.architecture
@@ -39,8 +39,8 @@ class _HeadsGraph(Graph):
         self.input("same_sentence", "M", "M")
         self.input("diagonal", "M", "M")
 
-    def fill_tables(self, doubt: float) -> list[str]:
-        """The pairs in doubt [K], their fine scores [K, outputs], and their attention [K, S]."""
+    def fill_tables(self, fine_threshold: float) -> list[str]:
+        """The pairs that reach the fine table [K], their scores [K, outputs], and their attention [K, S]."""
         step, form = self.step, self.form
         mentions = step("MatMul", "pooling", step("Gather", "hidden", "anchors"))
         mentions = step("Add", mentions, step("Gather", self.weights["types.weight"], "types"))
@@ -56,11 +56,11 @@ class _HeadsGraph(Graph):
         mentions = self.convolve(mentions, coreference, relation)
 
         mirrored = self.transpose(coreference, 1, 0)
-        in_doubt = step("Greater", step("Max", coreference, mirrored, relation), _number(doubt))
-        in_doubt = step("And", in_doubt, step("Less", "diagonal", _number(1)))
+        selected = step("Greater", step("Max", coreference, mirrored, relation), _number(fine_threshold))
+        selected = step("And", selected, step("Less", "diagonal", _number(1)))
         # A mention has no relation to itself, but the first cell keeps K above 0, which a reshape needs.
-        in_doubt = step("Or", self.reshape(in_doubt, -1), step("Equal", "cells", np.array(0)))
-        pairs = self.reshape(step("NonZero", in_doubt), -1)
+        selected = step("Or", self.reshape(selected, -1), step("Equal", "cells", np.array(0)))
+        pairs = self.reshape(step("NonZero", selected), -1)
         flat_features = step("Gather", flat_features, pairs)
         if form.cluster_context:
             likely = step("Sigmoid", step("Mul", step("Add", coreference, mirrored), _number(0.5)))
@@ -106,9 +106,9 @@ class _HeadsGraph(Graph):
             "syntax": self.normalise("same_sentence"),
         }
         for number in range(self.form.graph_layers):
-            heard = [step("MatMul", graphs[edge], mentions) for edge in self.form.edge_types]
+            messages = [step("MatMul", graphs[edge], mentions) for edge in self.form.edge_types]
             weight, bias = (self.weights[f"graph.{number}.edges.{part}"] for part in ("weight", "bias"))
-            update = step("Tanh", self.product(step("Concat", *heard, axis=1), weight, bias))
+            update = step("Tanh", self.product(step("Concat", *messages, axis=1), weight, bias))
             mentions = step("Add", mentions, update) if self.form.residual else update
         return mentions
 
@@ -141,10 +141,14 @@ class _HeadsGraph(Graph):
 
 class OnnxHeads:
     def __init__(
-        self, weights: Weights, config: ModelConfig, precision: Precision, doubt: float = DOUBT
+        self,
+        weights: Weights,
+        config: ModelConfig,
+        precision: Precision,
+        fine_threshold: float = FINE_THRESHOLD,
     ) -> None:
         graph = _HeadsGraph(weights, config, precision)
-        self._session = graph.session(graph.fill_tables(doubt))
+        self._session = graph.session(graph.fill_tables(fine_threshold))
         self._first_factor = 2 + len(config.relations)
         self._shrinking = RunOptions()
         self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
@@ -159,7 +163,7 @@ class OnnxHeads:
         inputs["same_sentence"] = (layout.sentences[:, None] == layout.sentences).astype(np.float32)
         inputs["diagonal"] = np.eye(count, dtype=np.float32)
         inputs["cells"] = np.arange(count * count)
-        options = self._shrinking if count > _CROWDED else None
+        options = self._shrinking if count > _LARGE_TABLE else None
         pairs, fine, attention = self._session.run(None, encoded._asdict() | inputs, options)
 
         def table(values: np.ndarray, elsewhere: float) -> np.ndarray:
@@ -168,4 +172,4 @@ class OnnxHeads:
             return dense.reshape(count, count, *values.shape[1:])
 
         margins, factors = fine[:, 2 : self._first_factor] - fine[:, 1:2], fine[:, self._first_factor :]
-        return table(fine[:, 0], _SETTLED), table(margins, _SETTLED), table(attention, 0), table(factors, 0)
+        return table(fine[:, 0], _SKIPPED), table(margins, _SKIPPED), table(attention, 0), table(factors, 0)

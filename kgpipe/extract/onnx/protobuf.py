@@ -1,6 +1,6 @@
 """The few protobuf messages of an ONNX model that we write. Field numbers are those of `onnx.proto`.
 
-The `onnx` package would write them too, but importing it takes a sixth of a small build's time.
+The `onnx` package would write them too, but importing it takes over a second in every process.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

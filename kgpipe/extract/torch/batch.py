@@ -11,12 +11,12 @@ from kgpipe.extract.model.layout import Layout
 from kgpipe.extract.model.tokens import Window
 
 
-def pad(arrays: Sequence[np.ndarray], device: torch.device, fill: float = 0) -> Tensor:
+def pad(arrays: Sequence[np.ndarray], fill: float = 0) -> Tensor:
     shape = np.max([array.shape for array in arrays], axis=0)
     padded = np.full((len(arrays), *shape), fill, arrays[0].dtype)
     for row, array in zip(padded, arrays, strict=True):
         row[tuple(map(slice, array.shape))] = array
-    return torch.from_numpy(padded).to(device)
+    return torch.from_numpy(padded)
 
 
 class TokenBatch(NamedTuple):
@@ -25,11 +25,11 @@ class TokenBatch(NamedTuple):
     mask: Tensor
 
     @classmethod
-    def of(cls, items: Sequence[Window] | Sequence[Layout], device: torch.device) -> "TokenBatch":
+    def of(cls, items: Sequence[Window] | Sequence[Layout]) -> "TokenBatch":
         return cls(
-            pad([item.token_ids for item in items], device),
-            pad([item.shapes for item in items], device),
-            pad([np.ones(len(item.token_ids), bool) for item in items], device),
+            pad([item.token_ids for item in items]),
+            pad([item.shapes for item in items]),
+            pad([np.ones(len(item.token_ids), bool) for item in items]),
         )
 
 
@@ -45,6 +45,6 @@ class MentionBatch(NamedTuple):
     mask: Tensor  # [batch, mentions], true for real mentions
 
     @classmethod
-    def of(cls, layouts: Sequence[Layout], device: torch.device) -> "MentionBatch":
-        fields = [pad([getattr(layout, name) for layout in layouts], device) for name in cls._fields[:-1]]
-        return cls._make([*fields, pad([np.ones(len(layout.types), bool) for layout in layouts], device)])
+    def of(cls, layouts: Sequence[Layout]) -> "MentionBatch":
+        fields = [pad([getattr(layout, name) for layout in layouts]) for name in cls._fields[:-1]]
+        return cls._make([*fields, pad([np.ones(len(layout.types), bool) for layout in layouts])])

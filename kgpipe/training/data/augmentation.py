@@ -1,4 +1,4 @@
-"""Variants of labelled documents, which teach a model to go by the sentence and not by its names."""
+"""Augments labelled documents, so that a model learns from context and does not memorise names."""
 
 import random
 import re
@@ -16,7 +16,7 @@ from kgpipe.training.recipe import Dataset
 
 _NAME_WORD = re.compile(r"\b[A-Z][a-z]{3,}\b")
 _COMMON_FROM = 6  # documents; a word in so many, such as "Bank", says what sort of thing is named
-_POINTS_BACK = re.compile(r"\b(?:s?he|his|her|him|they|their|its?|we|our|I|my|the (?:company|firm))\b", re.I)
+_ANAPHOR = re.compile(r"\b(?:s?he|his|her|him|they|their|its?|we|our|I|my|the (?:company|firm))\b", re.I)
 _DONORS_TRIED = 10
 
 Edit = tuple[int, int, str]  # a span, and the text that replaces it
@@ -51,7 +51,7 @@ class Augmenter:
         return {name: sorted(found) for name, found in words.items()}
 
     @cached_property
-    def _is_rare(self) -> frozenset[str]:
+    def _all_rare_words(self) -> frozenset[str]:
         return frozenset().union(*self._rare_words.values())
 
     def _name_words(self, document: LabelledDocument) -> Iterable[tuple[Mention, re.Match[str]]]:
@@ -69,7 +69,7 @@ class Augmenter:
         new = {
             match[0]: self._random.choice(self._rare_words[mention.type])
             for mention, match in self._name_words(document)
-            if match[0] in self._is_rare
+            if match[0] in self._all_rare_words
             and mention.type in self._rare_words
             and not any(match[0] in place for place in places)
         }
@@ -77,19 +77,19 @@ class Augmenter:
         return edit(document, [(*match.span(), new[match[0]]) for match in words if match[0] in new])
 
     def _splice(self, host: LabelledDocument) -> LabelledDocument:
-        """The donor shares no name with the host, so no relation holds between the two."""
+        """Inserts the opening of a donor document that shares no name with `host`, and so no relation."""
         known = _name_stems(host.mentions)
         for _ in range(_DONORS_TRIED):
             donor = self._random.choice(self._documents)
             sentences = sentence_spans(donor.text)[: self._random.randint(1, 2)]
             donor = opening(donor, sentences[-1].end if sentences else 0)
-            if not donor.mentions or _POINTS_BACK.search(donor.text, 0, donor.mentions[0].start):
+            if not donor.mentions or _ANAPHOR.search(donor.text, 0, donor.mentions[0].start):
                 continue  # a reader would take its "he" for someone in the host
             if known.isdisjoint(_name_stems(donor.mentions)):
                 places = [
                     start
                     for start, end in sentence_spans(host.text)
-                    if not _POINTS_BACK.search(host.text, start, end)
+                    if not _ANAPHOR.search(host.text, start, end)
                     and not any(mention.start < start < mention.end for mention in host.mentions)
                 ]
                 return insert(host, donor, self._random.choice([*places, len(host.text)]))
@@ -102,7 +102,7 @@ def _name_stems(mentions: Iterable[Mention]) -> set[str]:
 
 
 def edit(document: LabelledDocument, edits: Sequence[Edit]) -> LabelledDocument:
-    """With its labels moved along. Edits are in order, and one that changes the length cuts no label."""
+    """Shifts the labels too. Edits are in order, and one that changes the length cuts no label."""
     pieces, done = [], 0
     for start, end, new in edits:
         pieces += [document.text[done:start], new]

@@ -13,7 +13,7 @@ from kgpipe.extract.model.tokens import Window, WindowTokenizer
 from kgpipe.labelled.document import LabelledDocument, Triple
 from kgpipe.records import ASSERTED, STATUSES
 
-NO_TAG = -100  # cross-entropy passes over it
+NO_TAG = -100  # cross-entropy's ignore_index
 
 
 class Facts(NamedTuple):
@@ -25,7 +25,7 @@ class Facts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledWindow:
     window: Window
     mentions: list[WordSpan]
     clusters: np.ndarray  # [mentions], numbered in order of first mention
@@ -48,7 +48,7 @@ class Example:
 
 def make_examples(
     document: LabelledDocument, complete: bool, tokenizer: WindowTokenizer, config: ModelConfig
-) -> Iterator[Example]:
+) -> Iterator[LabelledWindow]:
     labelled = np.array([document.rules_on(None, name, None) for name in config.relations])
     labelled &= document.relations is not None
     labelled_types = np.array([name not in document.unlabelled_types for name in config.types])
@@ -64,7 +64,7 @@ def make_examples(
                 mentions.append(WordSpan(first, last, config.types.index(mention.type)))
                 clusters.append(numbers.setdefault(mention.cluster, len(numbers)))
         facts = _facts(document, numbers, window, config)
-        yield Example(
+        yield LabelledWindow(
             window, mentions, np.array(clusters, np.int64), facts, labelled, labelled_types, complete
         )
 

@@ -1,4 +1,4 @@
-"""From long texts without labels, the paragraphs that are most worth a teacher's time."""
+"""Selects the paragraphs of long, unlabelled texts that a teacher model should label."""
 
 import math
 import re
@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from kgpipe.labelled.document import LabelledDocument
 
-_FEWEST_WORDS, _MOST_WORDS = 60, 300
+_MIN_WORDS, _MAX_WORDS = 60, 300
 _LOWER_CASE_SHARE = 0.6  # lists, tables and references fall short of it
-_EVEN_SHARES = 3  # the most that one text may give, so that a few subjects do not crowd out the rest
+_EVEN_SHARES = 3  # times an even share that one text may supply, so that no few subjects dominate
 
 
 def choose_passages(documents: Sequence[LabelledDocument], count: int) -> list[LabelledDocument]:
@@ -28,7 +28,7 @@ def choose_passages(documents: Sequence[LabelledDocument], count: int) -> list[L
 def _is_prose(text: str) -> bool:
     words = text.split()
     return (
-        _FEWEST_WORDS <= len(words) <= _MOST_WORDS
+        _MIN_WORDS <= len(words) <= _MAX_WORDS
         and text.endswith(".")
         and sum(map(str.islower, words)) > _LOWER_CASE_SHARE * len(words)
     )

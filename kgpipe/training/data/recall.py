@@ -1,4 +1,4 @@
-"""How much incomplete labels list, from how much more often complete ones have each relation."""
+"""Estimates the recall of incomplete labels, by comparing relation frequencies with complete ones."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kgpipe.errors import KgpipeError
 from kgpipe.training.data.datasets import Documents
 
-_PRIOR_FACTS = 5  # how firmly a rare relation's share is drawn to that of all relations
+_PRIOR_FACTS = 5  # pseudo-counts that smooth a rare relation's recall towards the overall one
 _LOWEST, _HIGHEST = 0.05, 0.9
 
 

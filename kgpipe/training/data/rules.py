@@ -10,13 +10,13 @@ from kgpipe.records import ASSERTED, Relation
 MIN_SUPPORT = 10
 MIN_PRECISION = 0.85
 
-Step = tuple[str, bool]  # a predicate, and whether it is walked from object to subject
-Path = tuple[Step, ...]
-Rules = dict[Path, list[str]]  # a path of one or two steps implies these predicates between its ends
+Edge = tuple[str, bool]  # a predicate, and whether it is walked from object to subject
+RelationPath = tuple[Edge, ...]
+Rules = dict[RelationPath, list[str]]  # a path of one or two steps implies these predicates between its ends
 
 
-def _paths(relations: Iterable[Relation]) -> Iterator[tuple[int, Path, int]]:
-    steps: defaultdict[int, list[tuple[Step, int]]] = defaultdict(list)
+def _paths(relations: Iterable[Relation]) -> Iterator[tuple[int, RelationPath, int]]:
+    steps: defaultdict[int, list[tuple[Edge, int]]] = defaultdict(list)
     for relation in (relation for relation in relations if relation.status in ASSERTED):
         steps[relation.subject_cluster].append(((relation.predicate, False), relation.object_cluster))
         steps[relation.object_cluster].append(((relation.predicate, True), relation.subject_cluster))
@@ -27,8 +27,8 @@ def _paths(relations: Iterable[Relation]) -> Iterator[tuple[int, Path, int]]:
 
 
 def mine_rules(complete: Sequence[LabelledDocument]) -> Rules:
-    seen: Counter[Path] = Counter()
-    held: Counter[tuple[Path, str]] = Counter()
+    seen: Counter[RelationPath] = Counter()
+    held: Counter[tuple[RelationPath, str]] = Counter()
     for document in complete:
         between = defaultdict(set)
         for relation in (r for r in document.relations or () if r.status in ASSERTED):

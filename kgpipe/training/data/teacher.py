@@ -16,9 +16,9 @@ from kgpipe.records import Extraction, Mention, Relation, Span
 from kgpipe.schema import Schema
 from kgpipe.training.data.examples import make_examples
 
-_SAVED_TOGETHER = 64  # documents
+_DOCUMENTS_PER_FILE = 64
 _FLOOR = 0.04  # a student learns from near misses that no graph would keep
-_PRIOR_FACTS = 5  # how firmly a rare relation's recall is drawn to that of all relations
+_PRIOR_FACTS = 5  # pseudo-counts that smooth a rare relation's recall towards the overall one
 _HIGHEST_RECALL = 0.9
 
 
@@ -29,7 +29,7 @@ def teach(
     store: Path,
     schema: Schema | None = None,
 ) -> list[LabelledDocument]:
-    """People's labels stand. The teacher's relations come on top, as soft labels, if `schema` has them."""
+    """Keeps the existing labels, and adds the teacher's relations as soft labels if `schema` has them."""
     extractions = _stored_extractions(documents, teacher, load, store)
     proposed = [
         _in_own_clusters(document, as_built(extraction, teacher.schema, 0))
@@ -44,7 +44,7 @@ def teach(
         for relation in (r for r in proposal.relations or () if r.predicate in shared):
             looked_for = document.relations is not None and document.rules_on(*_triple(relation))
             missed = 1 - recall[relation.predicate] if looked_for else 1
-            # Bayes: the more of a relation the labels list, the more their silence counts against a fact.
+            # Bayes: the higher the labels' recall, the less likely a fact that they omit.
             true_and_missed = relation.confidence * missed
             confidence = true_and_missed / (true_and_missed + 1 - relation.confidence)
             known.setdefault(_triple(relation), replace(relation, confidence=confidence))
@@ -89,8 +89,8 @@ def _stored_extractions(
 ) -> Iterator[Extraction]:
     """Kept in `store`, so that a resumed run does not compute them again."""
     store.mkdir(exist_ok=True)
-    for start in range(0, len(documents), _SAVED_TOGETHER):
-        batch = documents[start : start + _SAVED_TOGETHER]
+    for start in range(0, len(documents), _DOCUMENTS_PER_FILE):
+        batch = documents[start : start + _DOCUMENTS_PER_FILE]
         given = [[doc.text, *map(_fields, doc.mentions)] if doc.mentions else doc.text for doc in batch]
         key = json.dumps([teacher.fingerprint, _FLOOR, given])
         path = store / f"{hashlib.sha256(key.encode()).hexdigest()}.json"

@@ -10,9 +10,7 @@ from torch.nn.functional import one_hot
 
 from kgpipe.extract.model.layout import lay_out
 from kgpipe.extract.torch.batch import MentionBatch, TokenBatch, pad
-from kgpipe.training.data.examples import NO_TAG, Example
-
-_CPU = torch.device("cpu")
+from kgpipe.training.data.examples import NO_TAG, LabelledWindow
 
 
 class PairLabels(NamedTuple):
@@ -67,23 +65,23 @@ class TrainingBatch(NamedTuple):
     labels: PairLabels | None = None
 
     @classmethod
-    def of(cls, examples: Sequence[Example], marker: int | None) -> "TrainingBatch":
-        tokens = TokenBatch.of([example.window for example in examples], _CPU)
-        tags = pad([example.tags for example in examples], _CPU, NO_TAG)
-        types = pad([example.labelled_types for example in examples], _CPU)
+    def of(cls, examples: Sequence[LabelledWindow], marker: int | None) -> "TrainingBatch":
+        tokens = TokenBatch.of([example.window for example in examples])
+        tags = pad([example.tags for example in examples], NO_TAG)
+        types = pad([example.labelled_types for example in examples])
         if not any(example.mentions for example in examples):
             return cls(tokens, tags, types)
         layouts = [lay_out(example.window, example.mentions, marker) for example in examples]
         labels = PairLabels._make(
             [
-                pad([example.clusters for example in examples], _CPU, -1),
-                *(pad(arrays, _CPU) for arrays in zip(*(example.facts for example in examples), strict=True)),
-                pad([example.labelled for example in examples], _CPU),
+                pad([example.clusters for example in examples], -1),
+                *(pad(arrays) for arrays in zip(*(example.facts for example in examples), strict=True)),
+                pad([example.labelled for example in examples]),
                 torch.from_numpy(np.array([example.complete for example in examples])),
             ]
         )
-        marked = None if marker is None else TokenBatch.of(layouts, _CPU)
-        return cls(tokens, tags, types, marked, MentionBatch.of(layouts, _CPU), labels)
+        marked = None if marker is None else TokenBatch.of(layouts)
+        return cls(tokens, tags, types, marked, MentionBatch.of(layouts), labels)
 
     def to(self, device: torch.device) -> "TrainingBatch":
         def moved(part: Any) -> Any:

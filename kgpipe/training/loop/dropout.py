@@ -1,4 +1,4 @@
-"""Dropout whose chance belongs to a thread, so that windows trained side by side keep their own masks."""
+"""Dropout with one random generator for each thread, so that parallel training is reproducible."""
 
 import threading
 from collections.abc import Sequence
@@ -9,19 +9,19 @@ from torch import Tensor, nn
 
 _LEVELS = 1 << 16
 
-_own = threading.local()
+_local = threading.local()
 
 
 def seed_dropout(seed: Sequence[int]) -> None:
     """For the calling thread."""
-    _own.bits = np.random.SFC64(seed)
+    _local.bits = np.random.SFC64(seed)
 
 
 class _ThreadDropout(nn.Dropout):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.p:
             return x
-        draws = _own.bits.random_raw(-(-x.numel() // 4)).view(np.uint16)[: x.numel()]
+        draws = _local.bits.random_raw(-(-x.numel() // 4)).view(np.uint16)[: x.numel()]
         mask = (draws >= round(self.p * _LEVELS)) * np.float32(1 / (1 - self.p))
         return x * torch.from_numpy(mask).view(x.shape)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid
-from torch.nn.functional import pad as pad_axis
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, logsigmoid, pad
 
 from kgpipe.extract.model.config import STATUS_FACTORS, ModelConfig
 from kgpipe.extract.torch.tag import Tag
@@ -13,10 +12,10 @@ from kgpipe.training.data.examples import NO_TAG
 from kgpipe.training.loop.batches import PairLabels, TrainingBatch
 from kgpipe.training.recipe import LossWeights
 
-# A pair loss is summed over each mention's partners and divided by this: a crowded window counts for more.
+# A pair loss is summed over each mention's partners and divided by this, so larger windows weigh more.
 _TYPICAL_MENTIONS = 25
 # A window with fewer is divided by their number instead, down to this, or a sentence would teach little.
-_FEWEST_MENTIONS = 8
+_MIN_MENTIONS = 8
 
 
 def adaptive_threshold_loss(margins: Tensor, labels: Tensor) -> Tensor:
@@ -26,7 +25,7 @@ def adaptive_threshold_loss(margins: Tensor, labels: Tensor) -> Tensor:
     """
 
     def normaliser(shares: Tensor) -> Tensor:
-        return pad_axis(margins + shares.log().clamp(min=-1e4), (0, 1)).logsumexp(dim=-1)
+        return pad(margins + shares.log().clamp(min=-1e4), (0, 1)).logsumexp(dim=-1)
 
     return ((normaliser(labels)[..., None] - margins) * labels).sum(dim=-1) + normaliser(1 - labels)
 
@@ -45,7 +44,7 @@ class JointLoss(nn.Module):
     ) -> None:
         super().__init__()
         self.config, self.weights = config, weights
-        # How much of each relation the incomplete labels list, as a logit. The last is for any relation.
+        # The recall of the incomplete labels for each relation, as a logit. The last is for any relation.
         self.label_recall = nn.Parameter(torch.tensor(recall or [0.5] * (len(config.relations) + 1)).logit())
 
     def forward(self, model: Tag, batch: TrainingBatch) -> dict[str, Tensor]:
@@ -64,7 +63,7 @@ class JointLoss(nn.Module):
         mask = batch.mentions.mask
         pairs = mask[:, :, None] & mask[:, None, :]
         counts = mask.sum(1).clamp(min=1)[:, None, None]
-        pair_weights = pairs / (counts * counts.clamp(_FEWEST_MENTIONS, _TYPICAL_MENTIONS))
+        pair_weights = pairs / (counts * counts.clamp(_MIN_MENTIONS, _TYPICAL_MENTIONS))
 
         def binary(scores: Tensor, truth: Tensor) -> Tensor:
             return binary_cross_entropy_with_logits(scores, truth, reduction="none")
@@ -81,7 +80,7 @@ class JointLoss(nn.Module):
         coreference_losses = coreference_losses + alpha * binary(tables.coreference, coreference)  # L_gc
         terms["coreference"] = self.weights.coreference * (coreference_losses * pair_weights).sum()
         related = relations.amax(-1)
-        # That a pair has no relation is as sure as the share of relations that were looked for.
+        # A negative pair is weighted by the share of relations that were looked for.
         sure = torch.maximum(related, batch.labels.labelled.float().mean(-1)[:, None, None])
         terms["coarse"] = (binary(any_relation, related) * pair_weights * sure).sum()  # L_tr
         relation_losses = adaptive_threshold_loss(margins, relations) * pair_weights  # L_gr
@@ -95,7 +94,7 @@ class JointLoss(nn.Module):
 
 def _fold_tags(logits: Tensor, labelled_types: Tensor) -> Tensor:
     """Where a type was not labelled, O stands for its tags too."""
-    outside = pad_axis(~labelled_types.repeat_interleave(2, dim=1), (1, 0), value=True)[:, None, :]
+    outside = pad(~labelled_types.repeat_interleave(2, dim=1), (1, 0), value=True)[:, None, :]
     folded = logits.masked_fill(~outside, -1e4).logsumexp(dim=-1, keepdim=True)
     return torch.cat([folded, logits.masked_fill(outside, -1e4)[..., 1:]], dim=-1)
 
@@ -104,7 +103,7 @@ def _status_loss(factors: Tensor, loadings: nn.Embedding, labels: PairLabels) ->
     """For each mention pair, the mean over its facts of -log P(a status that the labels allow)."""
     rows, facts, heads, tails = labels.pairs_of(labels.triples).nonzero().T
     by_status = factors[rows, heads, tails].unflatten(-1, STATUS_FACTORS)
-    logits = pad_axis((by_status * loadings(labels.triples[rows, facts, 2])[:, None, :]).sum(-1), (1, 0))
+    logits = pad((by_status * loadings(labels.triples[rows, facts, 2])[:, None, :]).sum(-1), (1, 0))
     losses = logits.logsumexp(-1) - logits.masked_fill(~labels.statuses[rows, facts], -1e4).logsumexp(-1)
     weights, zeros = labels.confidences[rows, facts], factors.new_zeros(factors.shape[:3])
     totals = zeros.index_put((rows, heads, tails), weights, accumulate=True)
@@ -115,7 +114,7 @@ def _evidence_loss(attention: Tensor, evidence: Tensor) -> Tensor:
     """Draws a pair's attention to its evidence sentences, as DREEAM does (Ma, Wang and Okazaki 2023)."""
     totals = evidence.sum(dim=-1, keepdim=True)
     wanted = evidence / totals.clamp(min=1e-6)
-    # A teacher's doubtful relation counts for as little as its confidence.
+    # A teacher's relation is weighted by its confidence.
     weights = evidence.amax(dim=-1, keepdim=True).clamp(max=1)
     divergence = weights * (torch.xlogy(wanted, wanted) - wanted * (attention + 1e-6).log())
     return (divergence.sum(dim=(1, 2, 3)) / weights.sum(dim=(1, 2, 3)).clamp(min=1)).sum()

@@ -1,4 +1,4 @@
-"""The training loop. Every step is seeded by its number, so a resumed run equals an unbroken one."""
+"""The training loop. Every step is seeded by its number, so a resumed run equals an uninterrupted one."""
 
 import math
 import os
@@ -19,37 +19,39 @@ from torch.utils.data import DataLoader
 from kgpipe.errors import KgpipeError
 from kgpipe.extract.torch.precision import mixed_precision
 from kgpipe.extract.torch.tag import Tag
-from kgpipe.training.data.examples import Example
+from kgpipe.training.data.examples import LabelledWindow
 from kgpipe.training.loop.batches import TrainingBatch
 from kgpipe.training.loop.cpu_bf16 import has_bf16, use_bf16
+from kgpipe.training.loop.cpu_int8 import use_int8
 from kgpipe.training.loop.dropout import seed_dropout, use_thread_dropout
-from kgpipe.training.loop.frozen import use_int8
 from kgpipe.training.loop.losses import JointLoss
 from kgpipe.training.recipe import Stage
 
-_SORTED_FROM = 8  # windows in a batch; a smaller one has little padding to save
-_SORTED_TOGETHER = 20  # batches
-_MOST_LOADERS = 4
-_TOKENS_IN_PART = 400  # on a CPU, short windows are padded and run together up to this
+_MIN_SORTED_BATCH = 8  # windows; a smaller batch has little padding to save
+_BATCHES_PER_SORT = 20
+_MAX_LOADERS = 4
+_MICRO_BATCH_TOKENS = 400  # on a CPU, short windows are padded and run together up to this
 
 
 def use_threads(threads: int) -> None:
     torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # sharp attention breeds denormal numbers, on which a CPU crawls
+    torch.set_flush_denormal(True)  # sharp attention yields denormal numbers, on which a CPU is slow
 
 
-class Step(NamedTuple):
-    examples: list[Example]
+class TrainingStep(NamedTuple):
+    examples: list[LabelledWindow]
     encoder_rate: float
     head_rate: float
 
 
-class Outcome(NamedTuple):
+class BatchGradients(NamedTuple):
     terms: dict[str, Tensor]
     gradients: Sequence[Tensor | None]
 
 
-def plan_steps(stage: Stage, epochs: Sequence[Sequence[Example]], seed: Sequence[int]) -> Iterator[Step]:
+def plan_steps(
+    stage: Stage, epochs: Sequence[Sequence[LabelledWindow]], seed: Sequence[int]
+) -> Iterator[TrainingStep]:
     """`epochs` has the examples of each epoch that the stage begins."""
     random = np.random.default_rng(seed)
     shuffled = [examples[index] for examples in epochs for index in random.permutation(len(examples))]
@@ -58,13 +60,15 @@ def plan_steps(stage: Stage, epochs: Sequence[Sequence[Example]], seed: Sequence
     batches = _cut_batches(shuffled[: steps * stage.batch_size], stage.batch_size, random)
     for step, batch in enumerate(batches):
         scale = min((step + 1) / rising, (steps - step) / max(1, steps - rising), 1)
-        yield Step(batch, stage.encoder_rate * scale, stage.head_rate * scale)
+        yield TrainingStep(batch, stage.encoder_rate * scale, stage.head_rate * scale)
 
 
-def _cut_batches(examples: list[Example], size: int, random: np.random.Generator) -> Iterator[list[Example]]:
-    """Large batches hold windows of like length."""
+def _cut_batches(
+    examples: list[LabelledWindow], size: int, random: np.random.Generator
+) -> Iterator[list[LabelledWindow]]:
+    """Large batches hold windows of similar length."""
     # Sorting more than an epoch together would fill a batch with copies of one window.
-    together = min(_SORTED_TOGETHER, len(set(map(id, examples))) // size) if size >= _SORTED_FROM else 1
+    together = min(_BATCHES_PER_SORT, len(set(map(id, examples))) // size) if size >= _MIN_SORTED_BATCH else 1
     pool_size = size * max(1, together)
     for first in range(0, len(examples), pool_size):
         pool = sorted(examples[first : first + pool_size], key=lambda example: len(example.window.token_ids))
@@ -72,12 +76,12 @@ def _cut_batches(examples: list[Example], size: int, random: np.random.Generator
             yield pool[start : start + size]
 
 
-def _lay_out_step(step: Step, marker: int | None, padded: bool) -> list[TrainingBatch]:
+def _micro_batches(step: TrainingStep, marker: int | None, padded: bool) -> list[TrainingBatch]:
     # The longest go first, so that the threads of a CPU finish together.
     parts, waiting = ([step.examples], []) if padded else ([], step.examples[::-1])
     while waiting:
-        count = max(1, _TOKENS_IN_PART // len(waiting[0].window.token_ids))
-        count = count if len(step.examples) >= _SORTED_FROM else 1
+        count = max(1, _MICRO_BATCH_TOKENS // len(waiting[0].window.token_ids))
+        count = count if len(step.examples) >= _MIN_SORTED_BATCH else 1
         parts.append(waiting[:count])
         del waiting[:count]
     return [TrainingBatch.of(part, marker) for part in parts]
@@ -96,8 +100,8 @@ def _threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def _side_by_side(batches: int) -> Iterator[Callable[..., Iterator[Outcome]]]:
-    """A `map`. One window's products are too small to share out, so each thread takes whole windows."""
+def _parallel_map(batches: int) -> Iterator[Callable[..., Iterator[BatchGradients]]]:
+    """A `map`. One window's products are too small to parallelise, so each thread takes whole windows."""
     threads = torch.get_num_threads()
     workers = min(batches, threads)
     if workers == 1:
@@ -124,16 +128,16 @@ class Trainer:
         heads = [parameter for name, parameter in self.parameters.items() if "encoder.base." not in name]
         self.optimizer = torch.optim.AdamW([{"params": encoder}, {"params": heads}], fused=True)
 
-    def take(self, steps: list[Step]) -> Iterator[dict[str, Tensor]]:
+    def take(self, steps: list[TrainingStep]) -> Iterator[dict[str, Tensor]]:
         """Updates the weights step by step, and yields the mean of each loss term."""
-        # Padding wastes a CPU's time and keeps a GPU busy. Other processes lay out what a GPU trains on next.
+        # Padding wastes a CPU's time and keeps a GPU busy. Loader processes prepare a GPU's next batches.
         on_gpu = self.device.type == "cuda"
         dataset: Any = steps
-        laid_out: Any = partial(_lay_out_step, marker=self.marker, padded=on_gpu)
-        loaders = min(torch.get_num_threads() - 1, _MOST_LOADERS) if on_gpu else 0
-        loader = DataLoader(dataset, None, collate_fn=laid_out, num_workers=loaders, pin_memory=on_gpu)
+        collate: Any = partial(_micro_batches, marker=self.marker, padded=on_gpu)
+        loaders = min(torch.get_num_threads() - 1, _MAX_LOADERS) if on_gpu else 0
+        loader = DataLoader(dataset, None, collate_fn=collate, num_workers=loaders, pin_memory=on_gpu)
         for count, alike in groupby(zip(steps, loader, strict=True), key=lambda pair: len(pair[1])):
-            with _side_by_side(count) as each:
+            with _parallel_map(count) as each:
                 for step, batches in alike:
                     if not self.model.training:
                         self.model.train()
@@ -143,7 +147,7 @@ class Trainer:
                         means = self._update(step, each(differentiate, range(count), batches))
                     yield means
 
-    def _differentiate(self, examples: int, number: int, batch: TrainingBatch) -> Outcome:
+    def _differentiate(self, examples: int, number: int, batch: TrainingBatch) -> BatchGradients:
         if self.device.type == "cpu":
             seed_dropout([self.seed, self.steps_done, number])
         else:
@@ -152,11 +156,11 @@ class Trainer:
             terms = self.loss(self.model, batch.to(self.device))
         values = torch.stack(list(terms.values())) / examples
         gradients = torch.autograd.grad(values.sum(), list(self.parameters.values()), allow_unused=True)
-        return Outcome(dict(zip(terms, values.detach(), strict=True)), gradients)
+        return BatchGradients(dict(zip(terms, values.detach(), strict=True)), gradients)
 
-    def _update(self, step: Step, outcomes: Iterator[Outcome]) -> dict[str, Tensor]:
+    def _update(self, step: TrainingStep, results: Iterator[BatchGradients]) -> dict[str, Tensor]:
         means: dict[str, Tensor] = {}  # left on the device, since reading one waits for it
-        for terms, gradients in outcomes:
+        for terms, gradients in results:
             for name, value in terms.items():
                 means[name] = means[name] + value if name in means else value
             for parameter, gradient in zip(self.parameters.values(), gradients, strict=True):

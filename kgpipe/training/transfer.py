@@ -1,20 +1,36 @@
-"""Takes over a kgpipe model's weights, whose types and relations may be others."""
+"""Transfers weights between a model in training and a model folder."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import torch
 
 from kgpipe.errors import KgpipeError
 from kgpipe.extract.model.config import ModelConfig
-from kgpipe.extract.model.folder import WEIGHTS, ModelInfo
-from kgpipe.extract.model.weights import ADAPTER_UP, read_weights
+from kgpipe.extract.model.folder import WEIGHTS, ModelInfo, write_model
+from kgpipe.extract.model.tokens import WindowTokenizer
+from kgpipe.extract.model.weights import ADAPTER_UP, merge_adapters, pack_weights, read_weights
 from kgpipe.extract.torch.tag import Tag
+from kgpipe.schema import Schema
+
+
+def export_model(
+    folder: Path, model: Tag, config: ModelConfig, schema: Schema, tokenizer: WindowTokenizer
+) -> None:
+    weights = {
+        name: parameter.detach().cpu().numpy()
+        for name, parameter in model.named_parameters()
+        if parameter.requires_grad or not config.shares_base_weights
+    }
+    if not config.shares_base_weights:
+        weights = merge_adapters(weights)
+    write_model(folder, config, schema, pack_weights(weights), tokenizer.tokenizer.to_str())
 
 
 def inherit_weights(model: Tag, config: ModelConfig, parent: ModelInfo, share: float = 1.0) -> None:
-    """Moves the weights by `share` of the way to the parent's. Outputs for labels that it lacks stay."""
+    """Interpolates by `share` towards the parent's weights, except for labels that the parent lacks."""
     ours, theirs = asdict(config.architecture), asdict(parent.config.architecture)
     if differing := [f"{key} = {json.dumps(theirs[key])}" for key in ours if ours[key] != theirs[key]]:
         raise KgpipeError(

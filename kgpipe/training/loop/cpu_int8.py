@@ -1,4 +1,4 @@
-"""The frozen layers under adapters in int8, forwards and backwards, which a CPU multiplies twice as fast.
+"""Runs the frozen layers under adapters in int8, forwards and backwards: twice as fast on a CPU.
 
 The rounding disturbs a gradient far less than dropout does. SwitchBack (Wortsman et al. 2023) trains so too.
 """
@@ -11,19 +11,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kgpipe.extract.onnx.graph import Graph
+from kgpipe.extract.onnx.graph import GraphBuilder
 from kgpipe.extract.torch.encoder import Adapted
 
-_TOKENS_A_THREAD = 24  # at least
+_MIN_TOKENS_PER_THREAD = 24
 
 _pool = cache(ThreadPoolExecutor)
 
 
 class _Product:
-    """x Wᵀ. Activations are uneven by feature, and gradients by token."""
+    """x Wᵀ. Activations vary in scale by feature, and gradients by token."""
 
     def __init__(self, weight: np.ndarray, of_gradients: bool) -> None:
-        graph = Graph("int8" if of_gradients else "mixed")
+        graph = GraphBuilder("int8" if of_gradients else "mixed")
         x = graph.input("x", "tokens", weight.shape[1])
         if of_gradients:
             peaks = graph.step("ReduceMax", graph.step("Abs", x), np.array([1]))
@@ -36,7 +36,7 @@ class _Product:
 
     def __call__(self, x: Tensor) -> Tensor:
         tokens = x.detach().float().reshape(-1, x.shape[-1]).contiguous().numpy()
-        threads = min(torch.get_num_threads(), len(tokens) // _TOKENS_A_THREAD)
+        threads = min(torch.get_num_threads(), len(tokens) // _MIN_TOKENS_PER_THREAD)
         if threads > 1:
             y = np.concatenate(list(_pool().map(self._multiply, np.array_split(tokens, threads))))
         else:

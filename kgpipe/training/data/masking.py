@@ -1,4 +1,4 @@
-"""Hides words from a model in training, so that many epochs teach it sentences and not their names."""
+"""Masks words in training, so that over many epochs a model learns from context and not from names."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from kgpipe.errors import KgpipeError
 from kgpipe.extract.model.tokens import WindowTokenizer
-from kgpipe.training.data.examples import Example
+from kgpipe.training.data.examples import LabelledWindow
 
 
 def mask_token(tokenizer: WindowTokenizer) -> int:
@@ -16,8 +16,10 @@ def mask_token(tokenizer: WindowTokenizer) -> int:
     raise KgpipeError("masked_words needs an encoder with a [MASK] or <mask> token. Leave that key out.")
 
 
-def mask_words(example: Example, share: float, token: int, random: np.random.Generator) -> Example:
-    """A hidden word keeps its shape, its length in tokens and its labels."""
+def mask_words(
+    example: LabelledWindow, share: float, token: int, random: np.random.Generator
+) -> LabelledWindow:
+    """A masked word keeps its shape, its length in tokens and its labels."""
     window = example.window
     token_ids = window.token_ids.copy()
     lengths = np.diff(window.word_tokens, append=len(token_ids) - 1)

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from kgpipe.extract.torch.encoder import Adapted
-from kgpipe.training.loop.frozen import use_int8
+from kgpipe.training.loop.cpu_int8 import use_int8
 
 
 @pytest.fixture(params=[1, 3])
