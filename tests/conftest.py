@@ -1,6 +1,7 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -46,13 +47,4 @@ def schema():
 @pytest.fixture(scope="session")
 def make():
     """The builders of `stories.py`, for tests that need other stories."""
-    return type(
-        "Builders",
-        (),
-        {
-            "story": stories.Story,
-            "linked": stories.linked_table,
-            "fact_id": stories.fact_id,
-            "graph": stories.write_graph,
-        },
-    )
+    return SimpleNamespace(story=stories.Story, graph=stories.write_graph)

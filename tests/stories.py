@@ -1,19 +1,18 @@
 """Graphs written from made-up extractions, so that these tests need no model and no pipeline."""
 
-import hashlib
 import json
 import re
 from collections import defaultdict
+from dataclasses import asdict
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgpipe.facts.claims import find_statements
-from kgpipe.facts.pooling import LINKED_SCHEMA, merge_facts
+from kgpipe.facts.claims import find_claims
+from kgpipe.facts.pooling import LinkedClaim, mark_conflicts, pool_claims
 from kgpipe.records import Document, Extraction, Mention, Relation, Span
 from kgpipe.schema import Schema, schema_file
 from kgpipe.store.rdf.triples import DEFAULT_BASE_IRI, rdf_shards
-from kgpipe.store.tables import TABLE_NAMES, document_row, make_table, parquet_options
+from kgpipe.store.tables import TABLE_NAMES, make_table, parquet_options, table_of, table_schema
 
 SCHEMA = Schema.from_dict(json.loads(schema_file("docred.json").read_text("utf-8")))
 MARKUP = re.compile(r"\{(.+?)\|(\w+):(\w+)\}", re.DOTALL)
@@ -49,20 +48,18 @@ class Story:
 
     def linked(self):
         types = {mention.cluster: mention.type for mention in self.extraction.mentions}
-        for statement in find_statements(self.document, self.extraction, SCHEMA, 0.3):
-            row = statement._asdict()
-            for side in ("subject", "object") if statement.object_value is None else ("subject",):
-                cluster = row[f"{side}_cluster"]
-                row |= {f"{side}_id": self.keys[cluster], f"{side}_type": types[cluster]}
-            yield row
+        for claim in find_claims(self.document, self.extraction, SCHEMA):
+            subject, target = (
+                (self.keys[c], types[c]) for c in (claim.subject_cluster, claim.object_cluster)
+            )
+            yield LinkedClaim("", *subject, *(target if claim.object_value is None else (None, None)), *claim)
 
 
-def fact_id(triple):
-    return "f" + hashlib.sha256(repr(tuple(triple)).encode()).hexdigest()[:12]
-
-
-def linked_table(stories):
-    return pa.Table.from_pylist([row for story in stories for row in story.linked()], LINKED_SCHEMA)
+def pooled(claims):
+    """The `facts` and `evidence` tables."""
+    evidence = dict(pool_claims(claims, SCHEMA))
+    rows = (claim._asdict() | {"fact_id": fact.fact_id} for fact, own in evidence.items() for claim in own)
+    return table_of(table_schema("facts"), mark_conflicts(evidence, SCHEMA)), make_table("evidence", rows)
 
 
 def tables_of(stories, same_as=None, **other_rows):
@@ -88,10 +85,10 @@ def tables_of(stories, same_as=None, **other_rows):
             | {"score": 0.93, "reason": "same name" if row["text"] == first["text"] else "similar names"}
             for row in others
         ]
-    rows = {"documents": [document_row(story.document) for story in stories], "mentions": mentions}
+    rows = {"documents": [asdict(story.document) for story in stories], "mentions": mentions}
     rows |= {"entities": entities, "merges": merges} | other_rows
     tables = {name: make_table(name, rows.get(name, [])) for name in TABLE_NAMES}
-    tables["facts"], tables["evidence"] = merge_facts(linked_table(stories), SCHEMA, fact_id)
+    tables["facts"], tables["evidence"] = pooled(claim for story in stories for claim in story.linked())
     return tables
 
 

@@ -1,52 +1,39 @@
 """`kgpipe build`, which is also `python -m pipelines.build_kg`."""
 
-import atexit
 import contextlib
-import gc
 import json
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from kgpipe import __version__
 from kgpipe.cli.build_flags import build_parser, make_request
+from kgpipe.cli.build_progress import progress_bar
 from kgpipe.errors import KgpipeError
-from kgpipe.store.storage import is_uri
+from kgpipe.store import buckets
+from kgpipe.store.storage import is_uri, open_storage
 
 _UNKNOWN_IDS_SHOWN = 5
 
 
-@contextlib.contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Imports and steps make millions of objects and hardly a cycle, so most collections find nothing."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, *thresholds[1:])
-    atexit.register(gc.freeze)  # or the interpreter searches them all once more as it exits
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
-@_rare_collections()
 def main(argv: Sequence[str]) -> int:
     started = time.monotonic()
     parser = build_parser()
-    flags, beam_flags = parser.parse_known_args(argv)
+    flags, others = parser.parse_known_args(argv)
 
     from kgpipe.cli.build_summary import summary
     from kgpipe.pipeline.runners.launch import launch
-    from kgpipe.pipeline.runners.options import beam_options, is_local, local_workers
-    from kgpipe.transforms.files import open_storage
+    from kgpipe.pipeline.runners.options import BeamFlags
 
     _check_report_path(flags.report)
     try:
-        options = beam_options(beam_flags, parser)
+        beam_flags = BeamFlags(others, [f"--{name}" for name in vars(flags)])
+        buckets.use_options(beam_flags.given)  # before any flag's file is read
         request = make_request(flags)
-        report = launch(request, options)
+        report = launch(request, beam_flags, progress_bar)
     except (Exception, KeyboardInterrupt) as error:
         with contextlib.suppress(KgpipeError, OSError):
             _claim_for_report(flags.output, flags.report)
@@ -55,7 +42,9 @@ def main(argv: Sequence[str]) -> int:
     if report is None:
         return 0
     _write_report(flags.report, report)
-    workers = local_workers(options) if is_local(options) and report["extraction"]["device"] == "cpu" else 1
+    workers = (
+        beam_flags.local_workers if beam_flags.is_local and report["extraction"]["device"] == "cpu" else 1
+    )
     _print("\n".join(summary(report, open_storage(request.output), time.monotonic() - started, workers)))
     if unknown := report["unknown_ids"]:
         shown = ", ".join(map(repr, unknown[:_UNKNOWN_IDS_SHOWN])) + ", ..." * (
@@ -93,7 +82,6 @@ def _check_report_path(path: str | None) -> None:
 def _claim_for_report(output: str, report: str | None) -> None:
     """A report in an unmarked output folder would make the next run take the folder for someone else's."""
     from kgpipe.store import folder
-    from kgpipe.transforms.files import open_storage
 
     if report and Path(os.path.abspath(report)).is_relative_to(os.path.abspath(output)):
         storage = open_storage(output)
@@ -102,7 +90,6 @@ def _claim_for_report(output: str, report: str | None) -> None:
 
 
 def _write_report(path: str | None, report: dict[str, Any]) -> None:
-    from kgpipe.transforms.files import open_storage
 
     if path is None:
         return

@@ -19,7 +19,7 @@ from kgpipe.read.faults import source_of
 from kgpipe.store.storage import is_uri
 
 _EPILOG = """\
-Any Beam option may follow, such as --runner=Dataflow or --direct_num_workers=4.
+Any Beam option may follow, such as --runner=FlinkRunner or --direct_num_workers=4.
 
 exit codes:
   0  the graph is up to date
@@ -113,6 +113,12 @@ def make_request(flags: argparse.Namespace) -> Request:
         carry_fields=flags.carry_fields and ReadOptions.from_flags(flags).carry_fields,
         delete=delete,
         restore=tuple(flags.restore),
+        shared_paths=frozenset(
+            spelling
+            for path in (*flags.input, flags.output, flags.model or "")
+            if path.startswith("file://")
+            for spelling in (path, _full_path(path))
+        ),
         local_files={
             path: _read_file(path, flag)
             for flag in ("corrections", "catalogue")
@@ -142,6 +148,8 @@ def _model_name(model: str | None) -> str | None:
 
     if model == "":
         raise KgpipeError("--model is empty. Name a model, or leave the flag out.")
+    if model and model.startswith("file://"):
+        return _full_path(model)
     is_folder = model is not None and model not in BUNDLED_MODELS and os.path.isdir(os.path.expanduser(model))
     return _full_path(model) if model and is_folder else model
 
@@ -150,7 +158,7 @@ def _read_file(path: str, flag: str) -> bytes:
     try:
         if not is_uri(path):
             return Path(path).expanduser().read_bytes()
-        from kgpipe.transforms.files import InputFiles
+        from kgpipe.pipeline.files import InputFiles
 
         with InputFiles().open(path) as file:
             return file.read()

@@ -4,8 +4,10 @@ import contextlib
 import sys
 import threading
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from kgpipe.pipeline.monitor import Monitor
+if TYPE_CHECKING:
+    from kgpipe.pipeline.runners.workers import Workers
 
 _ACTIVITIES = {
     "read": "Reading",
@@ -20,7 +22,7 @@ _ACTIVITIES = {
 
 
 @contextlib.contextmanager
-def progress_bar(monitor: Monitor) -> Iterator[None]:
+def progress_bar(workers: "Workers") -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
@@ -43,7 +45,7 @@ def progress_bar(monitor: Monitor) -> Iterator[None]:
     def follow() -> None:
         shown, task = None, bar.add_task("")
         while not ended.is_set():
-            stage, counts = monitor.stage, monitor.counts
+            stage, counts = workers.stage, workers.counts
             # Only extraction knows its total, and it takes nearly all the time.
             total = counts["characters_to_extract"] if stage == "extract" else None
             if stage != shown:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from kgpipe.cli.main import Parser
-from kgpipe.errors import KgpipeError
-from kgpipe.store.failures import StorageFailure
+from kgpipe.errors import KgpipeError, StorageFailure
 from kgpipe.store.manifest import MANIFEST, REPORT, Manifest, parse_whole_manifest
-from kgpipe.store.storage import LocalStorage, Storage, is_uri, read_if_present
+from kgpipe.store.storage import LocalStorage, Storage, is_uri, open_storage, read_if_present
 from kgpipe.text.printing import fact_in_words, printable
 
 _FORMATS = """\
@@ -63,9 +62,7 @@ def _open(folder: str) -> Storage:
         if not os.path.isdir(root):
             raise KgpipeError(f"{folder} is not a folder. Name the --output of a build.")
         return LocalStorage(root)
-    from kgpipe.transforms.files import open_storage
-
-    return open_storage(folder.rstrip("/"))
+    return open_storage(folder)
 
 
 def _diff(storage: Storage, flags: argparse.Namespace) -> None:

@@ -70,6 +70,6 @@ def main(argv: list[str]) -> int:
 
 
 def _refuse_the_graphs_own_files(target: Path, folder: Path) -> None:
-    for name in (".kgpipe", "manifest.json", "report.json", "snapshots", "current", "extractions", "work"):
+    for name in (".kgpipe", "manifest.json", "report.json", "snapshots", "segments", "current", "work"):
         if target.resolve().is_relative_to(folder / name):
             raise KgpipeError(f"{target} belongs to the graph itself. Give --to another path.")

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from kgpipe.evaluation.corpora.linked import LinkedDocument
 from kgpipe.evaluation.metrics.coreference import CoreferenceScores, score_coreference
 from kgpipe.link.concepts.heads import find_head
-from kgpipe.link.entities import LinkedEntity
-from kgpipe.link.linker import link_profiles
+from kgpipe.link.linker import WholeEntity, link_profiles
 from kgpipe.link.matching.scorer import Scorer
 from kgpipe.link.options import LinkingOptions
 from kgpipe.link.profiles.demonyms import separate_languages
@@ -112,7 +111,7 @@ def failed_cases(problem: Problem, scorer: Scorer | None = None) -> list[str]:
     ]
 
 
-def entities_by_member(entities: Iterable[LinkedEntity]) -> dict[Member, LinkedEntity]:
+def entities_by_member(entities: Iterable[WholeEntity]) -> dict[Member, WholeEntity]:
     return {member: entity for entity in entities for member in entity.members}
 
 

@@ -1,12 +1,9 @@
-"""What one document states: its relations that may become facts, with literals typed and no text."""
+"""What one document claims: its relations that may become facts, with literals typed and no text."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
-
-import pyarrow as pa
 
 from kgpipe.facts.confidence import DECIMALS
 from kgpipe.facts.literals import Literal, typed_literal
@@ -14,14 +11,13 @@ from kgpipe.facts.qualifiers import Phrase, number_phrase, time_phrase
 from kgpipe.facts.signatures import document_signature, sentence_signature
 from kgpipe.records import Document, Extraction, Mention, Span
 from kgpipe.schema import Schema
-from kgpipe.store.tables import SPANS
 
 # In a relation's label.
 _START_OR_END = re.compile(r"\b(?:start|end)\b", re.IGNORECASE)
 _BIRTH_OR_DEATH = re.compile(r"\b(?:birth|death|born|died)\b", re.IGNORECASE)
 
 
-class Statement(NamedTuple):
+class Claim(NamedTuple):
     doc_id: str
     subject_cluster: int
     predicate: str
@@ -34,26 +30,8 @@ class Statement(NamedTuple):
     signature: bytes
 
 
-STATEMENT_SCHEMA = pa.schema(
-    [
-        ("doc_id", pa.string()),
-        ("subject_cluster", pa.int32()),
-        ("predicate", pa.string()),
-        ("object_cluster", pa.int32()),
-        ("object_value", pa.string()),
-        ("object_datatype", pa.string()),
-        ("confidence", pa.float64()),
-        ("spans", SPANS),
-        ("date", pa.string()),
-        ("signature", pa.binary()),
-    ]
-)
-
-
-def find_statements(
-    document: Document, extraction: Extraction, schema: Schema, min_confidence: float
-) -> list[Statement]:
-    """Leaves out relations below the threshold, self-loops, and those outside their domain or range.
+def find_claims(document: Document, extraction: Extraction, schema: Schema) -> list[Claim]:
+    """Leaves out self-loops, and relations outside their domain or range.
 
     A text in another language than the model's states nothing, since what the model finds there is noise.
     """
@@ -63,8 +41,7 @@ def find_statements(
     relations = [
         relation
         for relation in extraction.relations
-        if round(relation.confidence, DECIMALS) >= min_confidence
-        and relation.subject_cluster != relation.object_cluster
+        if relation.subject_cluster != relation.object_cluster
         and schema.allows(types[relation.subject_cluster], relation.predicate, types[relation.object_cluster])
     ]
     if not relations:
@@ -80,7 +57,7 @@ def find_statements(
         return sentence_signature(document.text[start:end])
 
     signature = document_signature(document.text)
-    statements = []
+    claims = []
     for relation in relations:
         value = datatype = None
         if mentions := literal_mentions.get(relation.object_cluster):
@@ -88,8 +65,8 @@ def find_statements(
             if (literal := _literal(document.text, mentions, relation.spans, kind, label)) is None:
                 continue
             value, datatype = literal
-        statements.append(
-            Statement(
+        claims.append(
+            Claim(
                 document.doc_id,
                 relation.subject_cluster,
                 relation.predicate,
@@ -102,7 +79,7 @@ def find_statements(
                 signature + b"".join(sign_sentence(*span) for span in relation.spans),
             )
         )
-    return statements
+    return claims
 
 
 def _literal(
@@ -126,11 +103,3 @@ def _literal(
         return typed_literal(qualified[:1], kind)
     others = {m.text: m for m in mentions if m.text != cited[0].text}.values()  # one may add the day
     return typed_literal([found.text for found in (*phrases, *map(phrase, others))], kind)
-
-
-def statements_table(statements: Iterable[Statement]) -> pa.Table:
-    columns = list(zip(*statements, strict=True))
-    if not columns:
-        return STATEMENT_SCHEMA.empty_table()
-    arrays = [pa.array(column, field.type) for column, field in zip(columns, STATEMENT_SCHEMA, strict=True)]
-    return pa.Table.from_arrays(arrays, schema=STATEMENT_SCHEMA)

@@ -1,107 +1,109 @@
-"""Merges linked statements into facts and their evidence."""
+"""Pools the claims of single documents into facts, and marks the facts that contradict each other."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from kgpipe.facts.claims import STATEMENT_SCHEMA
 from kgpipe.facts.confidence import combined_confidence
-from kgpipe.facts.conflicts import Claim, contradicted, entity_claim, literal_claim
+from kgpipe.facts.conflicts import Value, contradicted, entity_value, literal_value
 from kgpipe.schema import Schema
-from kgpipe.store.tables import conform, make_table
-
-# The types are the entities', which linking may have changed. A literal has no object id or type.
-LINKED_SCHEMA = pa.schema(
-    [
-        *STATEMENT_SCHEMA,
-        *(pa.field(name, pa.string()) for name in ("subject_id", "subject_type", "object_id", "object_type")),
-    ]
-)
+from kgpipe.text.digests import digest
 
 
-class Triple(NamedTuple):
+class LinkedClaim(NamedTuple):
+    """A `Claim` with its entities, whose types linking may have changed. A literal has no id or type."""
+
+    pair: str
+    subject_id: str
+    subject_type: str
+    object_id: str | None
+    object_type: str | None
+    doc_id: str
+    subject_cluster: int
+    predicate: str
+    object_cluster: int
+    object_value: str | None
+    object_datatype: str | None
+    confidence: float
+    spans: Sequence[Any]
+    date: str | None
+    signature: bytes
+
+
+class Fact(NamedTuple):
+    """A row of the `facts` table, and last the type of its object."""
+
+    fact_id: str
     subject_id: str
     predicate: str
+    predicate_label: str
     object_id: str | None
     object_value: str | None
     object_datatype: str | None
+    confidence: float
+    doc_count: int
+    conflict: bool
+    first_seen: str | None
+    last_seen: str | None
+    object_type: str | None
 
 
-def merge_facts(
-    linked: pa.Table, schema: Schema, fact_id: Callable[[Triple], str | None]
-) -> tuple[pa.Table, pa.Table]:
-    """The `facts` and `evidence` tables, sorted by triple, from all the statements of some subjects.
-
-    A triple for which `fact_id` gives None is left out.
-    """
-    order = (*Triple._fields, "doc_id", "subject_cluster", "object_cluster")
-    linked = linked.sort_by([(name, "ascending") for name in order])
-    subject_types, object_types, doc_ids, confidences, signatures, dates = (
-        linked[name].to_pylist()
-        for name in ("subject_type", "object_type", "doc_id", "confidence", "signature", "date")
-    )
-    triples = list(zip(*(linked[name].to_pylist() for name in Triple._fields), strict=True))
-
-    facts: list[dict[str, Any]] = []
-    rivals: dict[tuple[str, str], list[tuple[dict[str, Any], Claim | None]]] = defaultdict(list)
-    evidence_rows: list[int] = []
-    evidence_fact_ids: list[str] = []
-    for fields, group in groupby(range(len(triples)), triples.__getitem__):
-        triple, rows = Triple(*fields), list(group)
-        object_type = object_types[rows[0]]
-        if not _is_allowed(triple, subject_types[rows[0]], object_type, schema):
-            continue
-        if (identifier := fact_id(triple)) is None:
-            continue
-        documents = _best_of_each((doc_ids[row], confidences[row], signatures[row]) for row in rows)
-        seen = [dates[row] for row in rows if dates[row]]
-        relation = schema.relations[triple.predicate]
-        fact = triple._asdict() | {
-            "fact_id": identifier,
-            "predicate_label": relation.label,
-            "confidence": combined_confidence(documents),
-            "doc_count": len(documents),
-            "conflict": False,
-            "first_seen": min(seen, default=None),
-            "last_seen": max(seen, default=None),
-        }
-        facts.append(fact)
-        if relation.single_valued:
-            rivals[triple.subject_id, triple.predicate].append((fact, _claim(triple, object_type, schema)))
-        evidence_rows += rows
-        evidence_fact_ids += [identifier] * len(rows)
-
-    for values in rivals.values():
-        for (fact, _), conflict in zip(values, contradicted([claim for _, claim in values]), strict=True):
-            fact["conflict"] = conflict
-
-    evidence = linked.take(pa.array(evidence_rows, pa.int64()))
-    evidence = evidence.append_column("fact_id", pa.array(evidence_fact_ids, pa.string()))
-    return make_table("facts", facts), conform("evidence", evidence)
+def pair_key(subject_id: str, object_id: str | None) -> str:
+    """The same in both directions, so that a claim meets its inverse."""
+    return " ".join(sorted((subject_id, object_id or "")))
 
 
-def _is_allowed(triple: Triple, subject_type: str, object_type: str | None, schema: Schema) -> bool:
-    if object_type is None:  # a literal, whose range linking cannot have changed
-        domain = schema.relations[triple.predicate].domain
-        return not domain or subject_type in domain
-    return triple.subject_id != triple.object_id and schema.allows(
-        subject_type, triple.predicate, object_type
-    )
+def pool_claims(claims: Iterable[LinkedClaim], schema: Schema) -> Iterator[tuple[Fact, list[LinkedClaim]]]:
+    """Each fact with its evidence."""
+    by_triple = defaultdict(list)
+    for claim in claims:
+        if _is_allowed(claim, schema):
+            target = claim.object_id, claim.object_value, claim.object_datatype
+            by_triple[claim.subject_id, claim.predicate, *target].append(claim)
+    for triple, evidence in by_triple.items():
+        # A document counts once, however many of its clusters state the fact.
+        best: dict[str, tuple[float, bytes]] = {}
+        for claim in evidence:
+            best[claim.doc_id] = max((claim.confidence, claim.signature), best.get(claim.doc_id, (0.0, b"")))
+        dates = [claim.date for claim in evidence if claim.date]
+        fact = Fact(
+            "f" + digest("\0".join(part or "" for part in triple), 10),
+            *triple[:2],
+            schema.relations[triple[1]].label,
+            *triple[2:],
+            combined_confidence(best.values()),
+            len(best),
+            False,
+            min(dates, default=None),
+            max(dates, default=None),
+            evidence[0].object_type,
+        )
+        yield fact, evidence
 
 
-def _best_of_each(statements: Iterable[tuple[str, float, bytes]]) -> list[tuple[float, bytes]]:
-    """A document counts once, however many of its clusters state the fact."""
-    best: dict[str, tuple[float, bytes]] = {}
-    for doc_id, confidence, signature in statements:
-        best[doc_id] = max((confidence, signature), best.get(doc_id, (0.0, b"")))
-    return list(best.values())
+def mark_conflicts(facts: Iterable[Fact], schema: Schema) -> list[Fact]:
+    """Takes all the facts of some subjects, and sorts them by triple."""
+    ordered = sorted(facts, key=lambda f: (f.subject_id, f.predicate, *(part or "" for part in f[4:7])))
+    rivals = defaultdict(list)
+    for position, fact in enumerate(ordered):
+        if schema.relations[fact.predicate].single_valued:
+            rivals[fact.subject_id, fact.predicate].append(position)
+    for positions in (positions for positions in rivals.values() if len(positions) > 1):
+        values = [_value(ordered[position], schema) for position in positions]
+        for position, conflict in zip(positions, contradicted(values), strict=True):
+            ordered[position] = ordered[position]._replace(conflict=conflict)
+    return ordered
 
 
-def _claim(triple: Triple, object_type: str, schema: Schema) -> Claim | None:
-    if triple.object_id is not None:
-        return entity_claim(triple.object_id, schema.types[object_type].kind)
-    assert triple.object_value is not None and triple.object_datatype is not None
-    return literal_claim(triple.object_value, triple.object_datatype)
+def _is_allowed(claim: LinkedClaim, schema: Schema) -> bool:
+    if claim.object_type is None:  # a literal, whose range linking cannot have changed
+        domain = schema.relations[claim.predicate].domain
+        return not domain or claim.subject_type in domain
+    fits = schema.allows(claim.subject_type, claim.predicate, claim.object_type)
+    return fits and claim.subject_id != claim.object_id
+
+
+def _value(fact: Fact, schema: Schema) -> Value | None:
+    if fact.object_id and fact.object_type:
+        return entity_value(fact.object_id, schema.types[fact.object_type].kind)
+    return literal_value(fact.object_value or "", fact.object_datatype or "")

@@ -1,6 +1,6 @@
 """A few bytes that tell a copy of a text from an independent one, so that no text need be shuffled.
 
-A statement's signature is a one-byte MinHash (Li and König 2010) of its document's word triples,
+A claim's signature is a one-byte MinHash (Li and König 2010) of its document's word triples,
 followed by a hash of each long sentence of its evidence. The first finds reprints and light edits;
 the second finds a passage quoted inside another text.
 """

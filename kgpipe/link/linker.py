@@ -1,41 +1,77 @@
-"""The steps of linking, and a driver for one process. `transforms/linking.py` runs them on Beam.
-
-A step is a function of one key and all values sent to it. It yields messages for later steps, or entities.
-"""
+"""The steps of linking in their order. A build runs them on Beam, and evaluation in memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kgpipe.link.entities import LinkedEntity
 from kgpipe.link.matching.blocks import find_edges
-from kgpipe.link.matching.clustering import build_entities
-from kgpipe.link.matching.components import settle, spread, spread_again
-from kgpipe.link.matching.namesakes import route, split_namesakes
+from kgpipe.link.matching.clustering import cluster_component, label_candidate
+from kgpipe.link.matching.components import propagate_labels, propose_labels
+from kgpipe.link.matching.namesakes import group_profiles, split_namesakes
+from kgpipe.link.matching.rows import (
+    Assignment,
+    BlockEntry,
+    Edge,
+    InComponent,
+    Label,
+    LinkedEntity,
+    Membership,
+    Merge,
+    Neighbour,
+    ProposedLabel,
+    Summary,
+)
 from kgpipe.link.matching.scorer import Scorer
 from kgpipe.link.matching.setup import Setup
-from kgpipe.link.messages import Message
 from kgpipe.link.options import LinkingOptions
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.schema import Schema
+from kgpipe.steps import Apply, Rows, in_memory
 
-ENTITIES = "entities"
+
+class Links(NamedTuple):
+    entities: Rows
+    memberships: Rows
+    assignments: Rows
 
 
-class Step(NamedTuple):
+class WholeEntity(NamedTuple):
+    """A `LinkedEntity` with its members, as (document id, cluster), and its merges."""
+
     name: str
-    run: Callable[[str, Iterable[bytes], Setup], Iterator[Message | LinkedEntity]]
-    sends_to: tuple[str, ...]
+    key: str
+    type: str
+    aliases: tuple[str, ...]
+    same_as: tuple[str, ...]
+    members: tuple[tuple[str, int], ...]
+    merges: tuple[Merge, ...]
 
 
-STEPS = (
-    Step("namesakes", split_namesakes, ("blocks", "settle")),
-    Step("blocks", find_edges, ("spread",)),
-    Step("spread", spread, ("spread_again", "settle")),
-    Step("spread_again", spread_again, ("settle",)),
-    Step("settle", settle, ("cluster", ENTITIES)),
-    Step("cluster", build_entities, (ENTITIES,)),
-)
+def link(apply: Apply, profiles: Rows) -> Links:
+    split = apply(split_namesakes, profiles)
+    scored = apply(find_edges, split[BlockEntry])
+    proposed = apply(propose_labels, scored[Neighbour])
+    propagated = apply(propagate_labels, proposed[ProposedLabel])
+    labelled = apply(label_candidate, split[Summary], scored[Edge], propagated[Label])
+    clustered = apply(cluster_component, labelled[InComponent])
+    return Links(
+        labelled[LinkedEntity] + clustered[LinkedEntity],
+        split[Membership],
+        labelled[Assignment] + clustered[Assignment],
+    )
+
+
+def resolve_members(
+    memberships: Iterable[Membership], assignments: Iterable[Assignment]
+) -> Iterator[tuple[Membership, Assignment, tuple[Merge, ...]]]:
+    """Each cluster of a segment, with its entity and the merges that it took part in."""
+    by_candidate = {assignment.candidate_id: assignment for assignment in assignments}
+    for member in memberships:
+        assignment = by_candidate[member.candidate_id]
+        merges = (
+            (Merge(member.doc_id, member.cluster, *member.reason),) if member.reason else assignment.merges
+        )
+        yield member, assignment, merges
 
 
 def link_profiles(
@@ -43,20 +79,14 @@ def link_profiles(
     schema: Schema,
     options: LinkingOptions | None = None,
     scorer: Scorer | None = None,
-) -> list[LinkedEntity]:
+) -> list[WholeEntity]:
     setup = Setup(schema, options or LinkingOptions(), scorer)
-    inboxes: dict[str, dict[str, list[bytes]]] = {step.name: defaultdict(list) for step in STEPS}
-    entities = []
-
-    def deliver(outputs: Iterable[Message | LinkedEntity]) -> None:
-        for output in outputs:
-            if isinstance(output, LinkedEntity):
-                entities.append(output)
-            else:
-                inboxes[output[0]][output[1]].append(output[2])
-
-    deliver(route(profiles, setup))
-    for step in STEPS:
-        for key, values in inboxes.pop(step.name).items():
-            deliver(step.run(key, values, setup))
-    return sorted(entities, key=lambda entity: (entity.key, not entity.first))
+    links = link(in_memory(setup), list(group_profiles(setup, 0, profiles)))
+    members, merges = defaultdict(list), defaultdict[str, list[Merge]](list)
+    for member, assignment, own_merges in resolve_members(links.memberships, links.assignments):
+        members[assignment.key].append((member.doc_id, member.cluster))
+        merges[assignment.key] += own_merges
+    return [
+        WholeEntity._make((*entity, tuple(sorted(members[entity.key])), tuple(sorted(merges[entity.key]))))
+        for entity in sorted(links.entities, key=lambda entity: entity.key)
+    ]

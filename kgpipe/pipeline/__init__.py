@@ -1,1 +1,1 @@
-"""The stages of a build. pipelines/build_kg.py puts them together."""
+"""A build: one module for each stage, and `compose.py`, which joins them. Only `runners/` imports Beam."""

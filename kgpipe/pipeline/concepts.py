@@ -1,37 +1,46 @@
-"""Finds and writes concept links."""
+"""Concept mode. It may be inherited, so its steps are always there; when it is off, no rows come."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-import apache_beam as beam
-
-from kgpipe.pipeline.linking import schema_of
-from kgpipe.pipeline.steps import TALLY, Channels, Stage, Step, Task
+from kgpipe.link.concepts.stories import StoryDocument, story_number
+from kgpipe.pipeline.task import Task
 from kgpipe.store.tables import make_table
-from kgpipe.transforms.concepts import LinkConcepts
 
-# Concept links are far fewer than facts.
-_PARTS_A_FILE = 16
+_PARTITIONS_A_FILE = 16  # concept links are far fewer than facts
 
 
-class WriteConceptLinks(Stage):
-    """Always in the graph, since concept mode may be inherited. When it is off, nothing comes in."""
-
-    def expand(self, mentions: beam.PCollection) -> Channels:
-        written = (
-            mentions
-            | LinkConcepts(beam.pvalue.AsSingleton(self._run | beam.Map(schema_of)))
-            | beam.Map(_by_file, beam.pvalue.AsSingleton(self._run))
-            | beam.GroupByKey()
-            | Step(_write_links, self._run, stage="write")
-        )
-        return {TALLY: written[TALLY]}
+class OnSubject(NamedTuple):
+    subject: str
+    document: StoryDocument
 
 
-def _by_file(link: Any, run: Any) -> tuple[int, Any]:
-    return run.part(link["subject_id"]) // _PARTS_A_FILE, link
+class InStory(NamedTuple):
+    story: str
+    document: StoryDocument
 
 
-def _write_links(task: Task, group: Any) -> None:
-    part, links = group
-    rows = sorted(links, key=lambda link: (link["subject_id"], link["object_id"]))
-    task.write_table("concept_links", part, make_table("concept_links", rows))
+class LinkRow(NamedTuple):
+    partition: int
+    link: Any
+
+
+def split_subject(_: Task, subject: str, rows: Iterable[OnSubject]) -> Iterator[InStory]:
+    count = sum(1 for _ in rows)
+    yield from (InStory(f"{story_number(row.document, count)} {subject}", row.document) for row in rows)
+
+
+def find_concept_links(task: Task, _: str, rows: Iterable[InStory]) -> Iterator[LinkRow]:
+    # SciPy and the lexicon would slow the start of every build, though most have no use for them.
+    from kgpipe.link.concepts.links import link_story
+
+    for link in link_story(row.document for row in rows):
+        yield LinkRow(task.run.partition(min(link.subject_id, link.object_id)) // _PARTITIONS_A_FILE, link)
+
+
+def write_concept_links(task: Task, partition: int, rows: Iterable[LinkRow]) -> None:
+    best = {frozenset((link.subject_id, link.object_id)): link for link in sorted(row.link for row in rows)}
+    links = sorted(best.values(), key=lambda link: (link.subject_id, link.object_id))
+    task.write_table(
+        "concept_links", partition, make_table("concept_links", (link._asdict() for link in links))
+    )

@@ -1,25 +1,26 @@
-"""Decides, before the model runs, whether the run may go on and whether it has anything to do."""
+"""Decides, before the model runs, whether the run may go on, and how it divides its work."""
 
-import dataclasses
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
-import apache_beam as beam
-
+from kgpipe.errors import InputRefused, StorageFailure
+from kgpipe.pipeline.models import BATCH_CHARACTERS, MODEL_FAILURE
 from kgpipe.pipeline.run import Run
-from kgpipe.pipeline.steps import Stage, Step, Task
-from kgpipe.pipeline.tally import Tally, add_up
-from kgpipe.store.extractions import state_file
-from kgpipe.store.failures import InputRefused, StorageFailure
+from kgpipe.pipeline.task import Tally, Task
+from kgpipe.store.damage import redirects_as_rdf
+from kgpipe.store.manifest import Manifest
+from kgpipe.store.segments import Segment, segments_of
 from kgpipe.text.printing import printable
-from kgpipe.transforms.extraction import MODEL_FAILURE
 
-# A part is what one task holds in memory as Python objects. Parts start small, and grow once there are
-# enough of them, since every part sends a parcel to every other.
-_PART_CHARACTERS = 250_000
-_PART_DOCUMENTS = 1_000
-_ENOUGH_PARTS = 16
+# A segment is what one task holds in memory. They are small until there are enough to keep the cores busy.
+_SEGMENT_CHARACTERS = 250_000
+_SEGMENT_DOCUMENTS = 1_000
+_ENOUGH_SEGMENTS = 16
 _MOST_GROWTH = 8
+_ENOUGH_BATCHES = 64
+_MOST_CALLS_A_BATCH = 8  # of the model
 _CHANGES = ("added", "edited", "metadata_edited", "deleted", "pruned")
 _MANY_REPLACED = 100
 _RESTARTING_IDS = (
@@ -27,12 +28,92 @@ _RESTARTING_IDS = (
 )
 
 
-class SizeSnapshot(Stage):
-    """Tallies in, and the run with its number of parts out."""
+class OldSegment(NamedTuple):
+    number: int
+    segment: Segment
+    successor: int | None  # the segment of the next snapshot that takes its remaining documents as they are
 
-    def expand(self, tallies: beam.PCollection) -> beam.PCollection:
-        total = tallies | beam.CombineGlobally(add_up).without_defaults()
-        return (total | Step(_decide, self._run))["main"]
+
+class OldTable(NamedTuple):
+    path: str
+    name: str
+
+
+class Checkpoint(NamedTuple):
+    path: str
+
+
+def decide(task: Task, _: int) -> Iterator[OldSegment | OldTable | Checkpoint]:
+    run, tally, counts = task.run, task.tally, task.tally.counts
+    previous = task.previous_manifest()
+    segments = segments_of(previous) if previous else []
+    check_rejects(run, tally)
+    _check_replacements(run, tally)
+    _check_damage(run, tally, segments)
+    pruned, before = counts["documents_pruned"], counts["documents_before"]
+    if 2 * pruned > before and not run.request.force_prune:
+        raise InputRefused(
+            f"--prune would remove {pruned:,} of the graph's {before:,} documents, which is more than half. "
+            "Check that --input names the whole corpus, or add --force_prune."
+        )
+    task.run = run = replace(run, touched=None, failed_files=frozenset())
+    changed = any(counts[f"documents_{change}"] for change in _CHANGES) or counts["reject_lists_changed"]
+    if previous and not changed and not run.damaged and previous.get("fingerprint") == run.fingerprint:
+        return
+
+    documents, characters = tally.groups["segment_documents"], tally.groups["segment_characters"]
+    arriving = counts["characters_arriving"]
+    counts["characters"] = characters.total() + arriving
+    sizes = {number: _size(characters[number], count) for number, count in documents.items() if count}
+    successors, arrival_segments, partitions = pack_segments(
+        sizes, _size(arriving, counts["documents_arriving"])
+    )
+    call = BATCH_CHARACTERS[run.request.device]
+    batches = max(min(4 * arriving // call, _ENOUGH_BATCHES), arriving // (_MOST_CALLS_A_BATCH * call), 1)
+    size = max(run.size, counts["characters"])
+    task.run = replace(
+        run, size=size, partitions=partitions, arrival_segments=arrival_segments, batches=batches
+    )
+
+    yield from (
+        OldSegment(number, segment, successors.get(number)) for number, segment in enumerate(segments)
+    )
+    yield from _old_tables(previous, run.damaged) if previous else ()
+    for path in task.storage.walk("work") if counts["documents_arriving"] else ():
+        if f"/{run.checkpoint_folder}/" in path and path.endswith(".parquet"):
+            yield Checkpoint(path)
+
+
+def _old_tables(previous: Manifest, damaged: frozenset[str]) -> Iterator[OldTable]:
+    for name in ("entities", "redirects"):
+        for path in previous["tables"][name]:
+            if path not in damaged:
+                yield OldTable(path, name)
+            elif name == "redirects" and redirects_as_rdf(path) in {*previous["rdf"]} - damaged:
+                yield OldTable(redirects_as_rdf(path), "rdf_redirects")
+
+
+def pack_segments(sizes: dict[int, float], arriving: float) -> tuple[dict[int, int], int, int]:
+    """Each old segment's successor, how many segments take arrivals, and how many a fresh build would have.
+
+    Sizes count small segments. Those under half of the full size are joined, and so is a small arrival.
+    """
+    total = max(sum(sizes.values()) + arriving, 1)
+    fresh = math.ceil(max(min(total, _ENOUGH_SEGMENTS), total / _MOST_GROWTH))
+    full = total / fresh
+    count = arrival_segments = math.ceil(arriving / full - 1e-9)
+    successors = {}
+    filling, filled = 0, (arriving if arrival_segments == 1 else full)
+    for number, size in sorted(sizes.items(), key=lambda item: (item[1], item[0])):
+        if filled >= full / 2 or (size >= full / 2 and filled + size > full * 1.001):
+            filling, filled, count = count, 0.0, count + 1
+        successors[number] = filling
+        filled += size
+    return successors, arrival_segments, fresh
+
+
+def _size(characters: int, documents: int) -> float:
+    return max(characters / _SEGMENT_CHARACTERS, documents / _SEGMENT_DOCUMENTS)
 
 
 def check_rejects(run: Run, tally: Tally) -> None:
@@ -83,35 +164,12 @@ def _check_replacements(run: Run, tally: Tally) -> None:
         )
 
 
-def _check_damage(run: Run, tally: Tally) -> None:
+def _check_damage(run: Run, tally: Tally, segments: list[Segment]) -> None:
     """All else can be derived again, but texts must come from the input."""
-    holders = [path for path in run.previous_holders if path in run.damaged]
-    unknown = any(state_file(path) in run.damaged for path in holders) and not run.request.prune
+    lost = [segment for segment in segments if segment.file("documents") in run.damaged]
+    unknown = any(segment.file("extractions") in run.damaged for segment in lost) and not run.request.prune
     if tally.counts["documents_unreadable"] or unknown:
         raise StorageFailure(
-            f"{run.request.output}/{holders[0]} is missing or damaged, and held texts that are not in this "
-            "input. Restore it from a backup, or give the whole corpus with --input and --prune."
+            f"{run.request.output}/{lost[0].file('documents')} is missing or damaged, and held texts that "
+            "are not in this input. Restore it from a backup, or give the whole corpus with --input and --prune."
         )
-
-
-def _decide(task: Task, tally: Tally) -> Iterator[Run]:
-    run, counts = task.run, tally.counts
-    check_rejects(run, tally)
-    _check_replacements(run, tally)
-    _check_damage(run, tally)
-    pruned, before = counts["documents_pruned"], counts["documents_before"]
-    if 2 * pruned > before and not run.request.force_prune:
-        raise InputRefused(
-            f"--prune would remove {pruned:,} of the graph's {before:,} documents, which is more than half. "
-            "Check that --input names the whole corpus, or add --force_prune."
-        )
-    changed = any(counts[f"documents_{change}"] for change in _CHANGES) or tally.groups["reject_lists"]
-    if not changed and not run.reshapes:
-        yield run
-        return
-    yield dataclasses.replace(run, parts=count_parts(counts["characters"], counts["documents_after"]))
-
-
-def count_parts(characters: int, documents: int) -> int:
-    small = max(characters / _PART_CHARACTERS, documents / _PART_DOCUMENTS, 1)
-    return math.ceil(max(min(small, _ENOUGH_PARTS), small / _MOST_GROWTH))

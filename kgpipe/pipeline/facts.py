@@ -1,106 +1,106 @@
-"""Puts entity ids on mentions, merges and statements, and merges statements into facts."""
+"""Puts entity ids on mentions, merges and claims, and pools the claims into facts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-import apache_beam as beam
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from kgpipe.facts.pooling import merge_facts
-from kgpipe.pipeline.documents import FINDINGS
-from kgpipe.pipeline.entities import IDS
-from kgpipe.pipeline.linking import MEMBERS, MERGES
-from kgpipe.pipeline.steps import TALLY, Channels, Inbox, Receive, Stage, Task
-from kgpipe.store.ids import fact_id
-from kgpipe.store.parquet import rows_of
-from kgpipe.store.tables import conform, make_table
+from kgpipe.facts.pooling import Fact, LinkedClaim, mark_conflicts, pair_key, pool_claims
+from kgpipe.link.concepts.stories import file_document
+from kgpipe.pipeline.concepts import OnSubject
+from kgpipe.pipeline.ids import EntityId, SegmentLinks
+from kgpipe.pipeline.task import Task
+from kgpipe.store.parquet import read_parquet, rows_of
+from kgpipe.store.tables import conform, table_of, table_schema
 
-NAMED_MENTIONS = "named_mentions"
-
-_STATEMENTS = "statements"
-_NO_ENTITY = (None, None, ())
-
-# By (document id, cluster): an entity's id, its type and, if a correction needs them, its names.
-Entities = dict[tuple[str, int], tuple[Any, Any, tuple[str, ...]]]
+Entities = dict[tuple[str, int], EntityId]  # by document and cluster
 
 
-class WriteFacts(Stage):
-    def expand(self, channels: Channels) -> Channels:
-        linked = (channels[FINDINGS], channels[MEMBERS], channels[MERGES], channels[IDS]) | Receive(
-            _write_mentions, self._run, sends=[_STATEMENTS], stage="write"
-        )
-        merged = (linked[_STATEMENTS],) | Receive(_write_facts, self._run, stage="write")
-        return {NAMED_MENTIONS: linked["main"], TALLY: (linked[TALLY], merged[TALLY]) | beam.Flatten()}
+class FactRow(NamedTuple):
+    partition: int  # of its subject
+    fact: tuple[Any, ...]
 
 
-def _write_mentions(task: Task, part: int, inbox: Inbox) -> Iterator[Any]:
-    """In concept mode, yields each document's id with its mentions of entities."""
-    ((mentions, statements),) = inbox[FINDINGS]
-    ids = dict(inbox[IDS])
-    members = {(doc_id, cluster): linked for doc_id, cluster, linked in inbox[MEMBERS]}
-    entities: Entities = {member: ids[linked.key] for member, linked in members.items()}
+class EvidenceRow(NamedTuple):
+    partition: int
+    columns: tuple[Any, ...]
 
-    entity_ids = [entities.get(member, _NO_ENTITY)[0] for member in rows_of(mentions, "doc_id", "cluster")]
-    mentions = conform("mentions", mentions.append_column("entity_id", pa.array(entity_ids, pa.string())))
-    task.write_table("mentions", part, mentions)
-    _send_statements(task, statements, entities, mentions)
 
-    merges = sorted((ids[key][0], merge) for key, merge in inbox[MERGES])
-    rows = (merge._asdict() | {"entity_id": entity_id} for entity_id, merge in merges)
-    task.write_table("merges", part, make_table("merges", rows))
+def attach_ids(
+    task: Task, number: int, links: Iterable[SegmentLinks], ids: Iterable[EntityId]
+) -> Iterator[LinkedClaim | OnSubject]:
+    run, ((_, segment, keys, merges),) = task.run, links
+    by_key = {row.key: row for row in ids}
+    entities = {member: by_key[key] for member, key in keys.items()}
+    least = run.options["min_confidence"]
 
-    if task.run.options["concepts"]:
+    mentions = read_parquet(task.storage, segment.file("mentions"))
+    members = list(rows_of(mentions, "doc_id", "cluster"))
+    entity_ids = [entities[member].entity_id if member in entities else None for member in members]
+    titles = [
+        [t["words"] for t in found if t["confidence"] >= least] for found in mentions["titles"].to_pylist()
+    ]
+    mentions = mentions.append_column("entity_id", pa.array(entity_ids, pa.string()))
+    mentions = mentions.append_column("job_titles", pa.array(titles, pa.list_(pa.string())))
+    path = task.write_table("mentions", number, conform("mentions", mentions))
+    task.tally.segments[number] = segment._replace(linked_mentions=path)
+    rows = sorted((by_key[key].entity_id, *merge) for key, *merge in merges)
+    task.write_table("merges", number, table_of(table_schema("merges"), rows))
+
+    claims = read_parquet(task.storage, segment.file("claims"))
+    linked = _linked_claims(claims.filter(pc.greater_equal(claims["confidence"], least)), entities)
+    yield from _uncorrected(task, linked, entities, mentions) if run.linking.has_wrong_facts else linked
+
+    for doc_id, group in groupby(members if run.options["concepts"] else (), itemgetter(0)):
         # The entity's name, not the mention's: one stray mention must not relate a whole node.
-        named = {
-            member: (ids[linked.key][0], linked.name, ids[linked.key][1])
-            for member, linked in members.items()
-        }
-        for doc_id, group in groupby(rows_of(mentions, "doc_id", "cluster"), lambda row: row[0]):
-            if found := [named[member] for member in group if member in named]:
-                yield doc_id, found
+        named = [(e.entity_id, e.names[0], e.type) for e in map(entities.get, group) if e]
+        yield from map(OnSubject._make, file_document(doc_id, named, run.schema))
 
 
-def _send_statements(task: Task, statements: pa.Table, entities: Entities, mentions: pa.Table) -> None:
-    sides = {}
-    for side in ("subject", "object"):
-        found = sides[side] = [
-            entities.get(key, _NO_ENTITY) for key in rows_of(statements, "doc_id", f"{side}_cluster")
-        ]
-        statements = statements.append_column(f"{side}_id", pa.array([e[0] for e in found], pa.string()))
-        statements = statements.append_column(f"{side}_type", pa.array([e[1] for e in found], pa.string()))
-
-    wrong = (
-        set(_wrong_rows(task, statements, entities, mentions)) if task.run.linking.has_wrong_facts else set()
-    )
-    rows_by_part = defaultdict(list)
-    for row, (subject_id, _, _) in enumerate(sides["subject"]):
-        if row not in wrong:
-            rows_by_part[task.run.part(subject_id)].append(row)
-    for part, rows in rows_by_part.items():
-        task.send(_STATEMENTS, part, statements.take(rows))
-    task.count("statements_corrected", len(wrong))
+def pool_evidence(task: Task, _: str, claims: Iterable[LinkedClaim]) -> Iterator[FactRow | EvidenceRow]:
+    for fact, evidence in pool_claims(claims, task.run.schema):
+        yield FactRow(partition := task.run.partition(fact.subject_id), tuple(fact))
+        for c in evidence:
+            where = c.doc_id, c.subject_cluster, c.predicate, c.object_cluster
+            yield EvidenceRow(partition, (fact.fact_id, *where, c.confidence, c.spans))
 
 
-def _wrong_rows(task: Task, statements: pa.Table, entities: Entities, mentions: pa.Table) -> Iterator[int]:
-    texts, wrong_facts = defaultdict(list), task.run.linking.wrong_facts
+def write_facts(task: Task, partition: int, rows: Iterable[FactRow], evidence: Iterable[EvidenceRow]) -> None:
+    facts = mark_conflicts((Fact._make(row.fact) for row in rows), task.run.schema)
+    order = {fact.fact_id: position for position, fact in enumerate(facts)}
+    ordered = sorted((row.columns for row in evidence), key=lambda row: (order[row[0]], row[1:5]))
+    task.write_table("facts", partition, table_of(table_schema("facts"), facts))
+    task.write_table("evidence", partition, table_of(table_schema("evidence"), ordered))
+
+
+def _linked_claims(claims: pa.Table, entities: Entities) -> Iterator[LinkedClaim]:
+    for claim in rows_of(claims):
+        subject, target = entities[claim[0], claim[1]], entities.get((claim[0], claim[3]))
+        object_id, object_type = (target.entity_id, target.type) if target else (None, None)
+        yield LinkedClaim(
+            pair_key(subject.entity_id, object_id),
+            subject.entity_id,
+            subject.type,
+            object_id,
+            object_type,
+            *claim,
+        )
+
+
+def _uncorrected(
+    task: Task, claims: Iterable[LinkedClaim], entities: Entities, mentions: pa.Table
+) -> Iterator[LinkedClaim]:
+    names = defaultdict(list, {member: list(entity.names) for member, entity in entities.items()})
     for doc_id, cluster, text in rows_of(mentions, "doc_id", "cluster", "text"):
-        texts[doc_id, cluster].append(text)
-
-    def names(member: tuple[str, int]) -> list[str]:
-        return [*entities.get(member, _NO_ENTITY)[2], *texts[member]]
-
-    rows = rows_of(statements, "doc_id", "subject_cluster", "predicate", "object_cluster", "object_value")
-    for row, (doc_id, subject, predicate, target, value) in enumerate(rows):
-        object_names = names((doc_id, target)) + ([value] if value is not None else [])
-        for rule in wrong_facts.rejecting(names((doc_id, subject)), predicate, object_names, doc_id):
-            task.tally.add_match(rule, False)
-            task.tally.add_match(rule, True)
-            yield row
-
-
-def _write_facts(task: Task, part: int, inbox: Inbox) -> None:
-    facts, evidence = merge_facts(pa.concat_tables(inbox[_STATEMENTS]), task.run.schema, fact_id)
-    task.write_table("facts", part, facts)
-    task.write_table("evidence", part, evidence)
+        names[doc_id, cluster].append(text)
+    for claim in claims:
+        objects = names[claim.doc_id, claim.object_cluster] + list(filter(None, [claim.object_value]))
+        subjects = names[claim.doc_id, claim.subject_cluster]
+        rules = task.run.linking.wrong_facts.rejecting(subjects, claim.predicate, objects, claim.doc_id)
+        task.tally.groups["corrections"].update((rule, side) for rule in rules for side in (False, True))
+        if not rules:
+            yield claim

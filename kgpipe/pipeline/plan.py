@@ -1,4 +1,4 @@
-"""Reads the manifest, checks the graph and lists the input. As steps, no template can freeze them."""
+"""Checks the graph and lists the input. As steps, no template can freeze them."""
 
 import contextlib
 import os
@@ -6,15 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
-import apache_beam as beam
-
-from kgpipe.pipeline.headers import stored_headers
-from kgpipe.pipeline.inputs import FILES
-from kgpipe.pipeline.request import Request
-from kgpipe.pipeline.run import Run, plan_run
-from kgpipe.pipeline.steps import Channels, Step, Task, storage_errors
+from kgpipe.pipeline.files import InputFiles, group_files
+from kgpipe.pipeline.reading import InputFile, SegmentToIndex, StateFile, name_of
+from kgpipe.pipeline.task import Task
+from kgpipe.pipeline.versions import stored_sources
 from kgpipe.read import File, Listing, Shard, file_of, find_files, read_shard
 from kgpipe.read.faults import respelled
 from kgpipe.read.finding.locations import Locations
@@ -22,49 +19,53 @@ from kgpipe.read.finding.moves import Sources, locate_input
 from kgpipe.read.finding.privacy import closed_bits
 from kgpipe.records import Document
 from kgpipe.store.damage import is_damaged, snapshot_files
-from kgpipe.store.extractions import digest, state_file
 from kgpipe.store.parquet import read_parquet, rows_of
-from kgpipe.store.storage import LocalStorage
-from kgpipe.transforms.composite import Composite
-from kgpipe.transforms.files import InputFiles
-from kgpipe.transforms.reading import group_files
+from kgpipe.store.segments import Segment, segments_of
+from kgpipe.store.storage import BucketStorage, LocalStorage
+from kgpipe.text.digests import digest
 
 _CHECKED_TOGETHER = 32  # files
-# Documents are spread over parts by hash, so these many are a fair sample by which to know a moved corpus.
-_SAMPLED_PARTS = 64
+# By which a corpus that has moved is known.
+_SAMPLED_SEGMENTS = 64
 _SAMPLED_RECORDS = 100
 
 
-class Plan(Composite):
-    """Gives the run as "main", and the groups of files to read."""
-
-    def __init__(self, request: Request) -> None:
-        super().__init__()
-        self._request = request
-
-    def expand(self, begin: beam.pvalue.PBegin) -> Channels:
-        run = begin | beam.Impulse() | "ReadManifest" >> beam.Map(_plan, self._request)
-        checked = (run | Step(_list_snapshot, run))["main"] | beam.Reshuffle() | Step(_check_files, run)
-        return run | Step(_list_input, run, beam.pvalue.AsList(checked["main"]), sends=[FILES], stage="read")
+class FilesToCheck(NamedTuple):
+    number: int
+    checksums: dict[str, str | None]  # by path
 
 
-def _plan(_: bytes, request: Any) -> Any:
-    with storage_errors(request.output):
-        return plan_run(request)
+def list_snapshot(task: Task, _: int) -> Iterator[FilesToCheck]:
+    if (previous := task.previous_manifest()) is None:
+        return
+    files = {path: previous.get("checksums", {}).get(path) for path in snapshot_files(previous)}
+    if isinstance(task.storage, BucketStorage):  # it keeps checksums of its own, so no file is downloaded
+        sizes = task.storage.sizes("snapshots") | task.storage.sizes("segments")
+        files = {
+            path: known
+            for path, known in files.items()
+            if not f"{known}".startswith(f"{sizes.get(path, 0)}:")
+        }
+    items = list(files.items())
+    for number, first in enumerate(range(0, len(items), _CHECKED_TOGETHER)):
+        yield FilesToCheck(number, dict(items[first : first + _CHECKED_TOGETHER]))
 
 
-def _list_snapshot(task: Task, _: Any) -> Iterator[list[str]]:
-    files = snapshot_files(task.run.previous) if task.run.previous else []
-    yield from (files[first : first + _CHECKED_TOGETHER] for first in range(0, len(files), _CHECKED_TOGETHER))
+def check_files(task: Task, _: int, rows: Iterable[FilesToCheck]) -> None:
+    for row in rows:
+        damaged = (
+            path for path, expected in row.checksums.items() if is_damaged(task.storage, path, expected)
+        )
+        task.tally.groups["damaged"].update(damaged)
 
 
-def _check_files(task: Task, paths: list[str]) -> Iterator[str]:
-    yield from (path for path in paths if is_damaged(task.storage, path))
-
-
-def _list_input(task: Task, _: Any, damaged: Iterable[str]) -> Iterator[Any]:
-    task.run = run = replace(task.run, damaged=frozenset(damaged))
-    request = run.request
+def list_input(task: Task, _: int) -> Iterator[InputFile | SegmentToIndex | StateFile]:
+    task.run = run = replace(task.run, damaged=frozenset(task.tally.groups["damaged"]))
+    request, previous = run.request, task.previous_manifest()
+    segments = segments_of(previous) if previous else []
+    state = dict.fromkeys(previous["tables"]["rejects"] if previous else (), "rejects")
+    state |= dict.fromkeys(previous["state"].get("files", ()) if previous else (), "files")
+    state = {path: table for path, table in state.items() if path not in run.damaged}
     may_be_empty = run.previous is not None and not request.prune
 
     def has_read(folder: str) -> bool:
@@ -75,25 +76,28 @@ def _list_input(task: Task, _: Any, damaged: Iterable[str]) -> Iterator[Any]:
     task.count("input_bytes", sum(file.size for file in listing.files))
     task.tally.groups["skipped"].update(listing.skipped)
     if isinstance(task.storage, LocalStorage):
-        task.storage.close(closed_bits(listing, os.stat(task.storage.root).st_gid))
+        task.storage.restrict(closed_bits(listing, os.stat(task.storage.root).st_gid))
 
-    run = replace(run, locations=_locate(task, listing), offline=listing.offline, emptied=listing.emptied)
-    yield run.resolved(_corrected_documents(task, run))
-    # A sample is the first documents in the order of their files, so one task takes it.
-    groups = [list(listing.files)] if request.limit else group_files(listing.files)
-    yield from (beam.TaggedOutput(FILES, group) for group in groups)
+    locations = _locate(task, listing, segments, [path for path in state if state[path] == "rejects"])
+    size = max(run.size, task.tally.counts["input_bytes"])
+    task.run = replace(run, locations=locations, offline=listing.offline, emptied=listing.emptied, size=size)
+    task.run = task.run.resolved(_corrected_documents(task, segments))
+    for group, files in enumerate([list(listing.files)] if request.limit else group_files(listing.files)):
+        yield from (InputFile(name_of(task, file), file, group) for file in files)
+    yield from map(SegmentToIndex._make, enumerate(segments))
+    yield from map(StateFile._make, state.items())
 
 
-def _locate(task: Task, listing: Listing) -> Locations:
+def _locate(task: Task, listing: Listing, segments: list[Segment], reject_files: list[str]) -> Locations:
     run = task.run
 
     def stored() -> dict[str, set[str]]:
         hashes = defaultdict(set)
-        for holder in run.previous_holders[: None if run.has_full_paths else _SAMPLED_PARTS]:
-            for source, text_hash in _sources(task, holder):
+        for segment in segments[:: 1 if run.has_full_paths else len(segments) // _SAMPLED_SEGMENTS + 1]:
+            for _, source, text_hash in stored_sources(task, segment):
                 hashes[respelled(file_of(source))].add(text_hash)
-        for path in run.previous_files("rejects") if run.has_full_paths else ():
-            for (source,) in rows_of(read_parquet(task.storage, path, ["source"]), "source"):
+        for path in reject_files if run.has_full_paths else ():
+            for (source,) in rows_of(read_parquet(task.storage, path, ["source"])):
                 hashes.setdefault(respelled(file_of(source)), set())
         return hashes
 
@@ -113,16 +117,13 @@ def _locate(task: Task, listing: Listing) -> Locations:
     )
 
 
-def _corrected_documents(task: Task, run: Run) -> dict[str, str]:
+def _corrected_documents(task: Task, segments: list[Segment]) -> dict[str, str]:
     """The new ids of those that corrections name, if this run renames any."""
+    run = task.run
     named = {doc_id for row in run.linking.corrections for doc_id in (row.doc_id, row.other_doc_id) if doc_id}
-    holders = run.previous_holders if named and run.renames else []
-    headers = (header for holder in holders for header in stored_headers(task, holder))
-    return {h.doc_id: run.name_document(h.doc_id, h.source)[0] for h in headers if h.doc_id in named}
-
-
-def _sources(task: Task, holder: str) -> Iterable[tuple[str, str]]:
-    if state_file(holder) in task.run.damaged:
-        return ((header.source, header.text_hash) for header in stored_headers(task, holder))
-    columns = ("source", "text_hash")
-    return rows_of(read_parquet(task.storage, state_file(holder), columns), *columns)
+    stored = (
+        row
+        for segment in (segments if named and run.renames else ())
+        for row in stored_sources(task, segment)
+    )
+    return {doc_id: run.name_document(doc_id, source)[0] for doc_id, source, _ in stored if doc_id in named}

@@ -6,7 +6,7 @@ from typing import Any
 
 from kgpipe import __version__
 from kgpipe.pipeline.run import Run
-from kgpipe.pipeline.tally import Tally
+from kgpipe.pipeline.task import Tally
 from kgpipe.read.records.ids import id_key
 from kgpipe.store.manifest import Manifest
 
@@ -23,7 +23,7 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
     known = {*tally.groups["deleted_ids"], *(id_key(run.name_source(i)) for i in earlier)}
     linking = run.linking
     report = {
-        "status": "updated" if run.parts else "unchanged",
+        "status": "updated" if run.partitions else "unchanged",
         "exit_code": 0,
         "kgpipe_version": __version__,
         "snapshot": manifest["snapshot"]["name"],
@@ -31,7 +31,11 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
         "seconds": round(now - run.started, 3),
         "stage_seconds": _stage_seconds(run.started, tally.stage_ends | {"commit": now}),
         "rows": manifest["rows"],
-        "files": {"read": counts["files"], "skipped": dict(sorted(tally.groups["skipped"].items()))},
+        "files": {
+            "read": counts["files"],
+            "unchanged": counts["files_unchanged"],
+            "skipped": dict(sorted(tally.groups["skipped"].items())),
+        },
         "documents": {name: counts[f"documents_{name}"] for name in _DOCUMENT_COUNTS},
         "flagged": dict(sorted(tally.groups["flagged"].items())),
         "rejects": dict(sorted(tally.groups["rejects"].items())),
@@ -39,7 +43,7 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             "extracted": counts["texts_extracted"],
             "reused": counts["extractions_reused"],
             "tokens": counts["tokens"],
-            "model_seconds": round(tally.groups["microseconds"]["model"] / 1e6, 3),
+            "model_seconds": round(counts["model_microseconds"] / 1e6, 3),
             "device": request.device,
         },
         "unknown_ids": [
@@ -48,11 +52,12 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
         "unmatched_corrections": [
             number
             for number in range(len(linking.corrections))
-            if run.parts and not tally.has_matched(number)
+            if run.partitions
+            and not all((number, side) in tally.groups["corrections"] for side in (False, True))
         ],
         "repaired": sorted(run.damaged),
         "model": run.model,
-        "options": {name: value for name, value in run.options.items() if name != "linking"}
+        "options": run.options
         | {
             "link_threshold": linking.link_threshold,
             "corrections": len(linking.corrections),

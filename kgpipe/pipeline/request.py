@@ -1,8 +1,8 @@
 """What the user asked for. It is all that a pipeline, or a template, knows before it runs."""
 
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class Request:
     # What only the launcher can know, since workers need nothing from its disk.
     local_files: Mapping[str, bytes] = field(default_factory=dict)  # corrections and catalogue, by path
     full_paths: Mapping[str, str] = field(default_factory=dict)  # of the ids to delete or restore
-    distributed: bool = False  # the runner's shuffle scales, so nothing is spilled to spare it
-    scratch: str | None = None  # a local folder for spills, if they should not go under the output
-    launch_id: str = field(default_factory=lambda: uuid.uuid4().hex)  # finds the launcher's monitor
+    shared_paths: frozenset[str] = frozenset()  # given as file://, which says that workers have them
+    storage_options: Mapping[str, Any] = field(default_factory=dict)  # Beam's, for buckets
+    remote: bool = False  # it runs on a cluster
+    has_lock: bool = False  # the launcher holds the output folder's lock for the whole run
+
+    @property
+    def shares_model(self) -> bool:
+        """Whether a worker's processes share one forward pass."""
+        return self.remote and self.device == "cuda"

@@ -1,47 +1,22 @@
-"""A run's plan: the request, completed from the graph that it updates. Every step gets it as a side input."""
+"""A run: the request, completed from the graph that it updates. Every step gets it, so it lists no files."""
 
-import argparse
-import logging
-import time
-import uuid
-import zlib
+import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from kgpipe import __version__
-from kgpipe.errors import KgpipeError
-from kgpipe.extract.model.folder import BUNDLED_MODELS, ModelInfo
-from kgpipe.link.options import LinkingOptions, linking_options_from
+from kgpipe.link.matching.setup import Setup
+from kgpipe.link.options import LinkingOptions
 from kgpipe.pipeline.request import Request
 from kgpipe.read import ReadOptions, file_of
 from kgpipe.read.faults import respelled
 from kgpipe.read.finding.locations import Locations
 from kgpipe.read.records.ids import id_in_file, id_key
 from kgpipe.schema import Schema
-from kgpipe.store import folder
-from kgpipe.store.extractions import digest
-from kgpipe.store.manifest import Manifest, parse_whole_manifest, snapshot_name
-from kgpipe.store.rdf.triples import DEFAULT_BASE_IRI
-from kgpipe.text.printing import counted
-from kgpipe.transforms.files import InputFiles, open_storage
-from kgpipe.transforms.models import open_model
-
-_log = logging.getLogger("kgpipe")
-
-DEFAULTS: dict[str, Any] = {
-    "model": "fast",
-    "base_iri": DEFAULT_BASE_IRI,
-    "concepts": False,
-    "text_field": None,
-    "id_field": None,
-    "carry_fields": [],
-    "ids_per_file": False,
-    "max_reject_rate": 0.1,
-    "keep_snapshots": 2,
-}
-# A change to one of these changes the graph, even if no document does.
-_SHAPING = ("base_iri", "min_confidence", "concepts", "linking", "carry_fields", "ids_per_file")
+from kgpipe.store.segments import Segment
+from kgpipe.text.digests import digest, hash_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +25,37 @@ class Run:
     number: int  # of the snapshot that it may write
     name: str
     started: float
-    previous: Manifest | None
-    previous_bytes: bytes | None
+    previous: dict[str, Any] | None  # the last manifest, without its lists of files, schema and catalogue
+    previous_checksum: str | None
     model: dict[str, Any]
     schema: Schema
     options: dict[str, Any]
     linking: LinkingOptions
+    code: dict[str, str]  # the fingerprints of reading, of what segments hold, and of linking
     locations: Locations
+    size: int  # about how many characters it handles
+
+    # Known once the input is listed.
     deleted: frozenset[str] = frozenset()  # by `id_key`
     deleted_in_any_file: frozenset[str] = frozenset()  # those from before --ids_per_file
-    recognitions: Mapping[str, str] = field(default_factory=dict)  # see `Header`; each gives a deleted id
+    recognitions: Mapping[str, str] = field(default_factory=dict)  # see `Version`; each gives a deleted id
     damaged: frozenset[str] = frozenset()  # files of the previous snapshot
     offline: tuple[str, ...] = ()  # this and the next are folders of the input: see `Listing`
     emptied: frozenset[str] = frozenset()
-    parts: int = 0  # of the new snapshot: known once the input is compared, and 0 if nothing changed
+
+    # Once it is read.
+    touched: frozenset[str] | None = None  # see `Tally`; None if every stored document is to be compared
+    failed_files: frozenset[str] = frozenset()
+    records_at_risk: bool = False
+
+    # Once it is compared.
+    partitions: int = 0  # of the new snapshot's tables; 0 if nothing has changed
+    arrival_segments: int = 0  # the first so many take in the arriving documents
+    batches: int = 0  # for the model
+
+    @cached_property
+    def linker(self) -> Setup:
+        return Setup(self.schema, self.linking)
 
     @property
     def read_options(self) -> ReadOptions:
@@ -76,36 +68,29 @@ class Run:
             self.previous is not None and self.previous["model"]["fingerprint"] == self.model["fingerprint"]
         )
 
+    @cached_property
+    def reader_fingerprint(self) -> str:
+        return _fingerprint(self.code["reading"], astuple(self.read_options), self.options["ids_per_file"])
+
+    @cached_property
+    def segment_fingerprint(self) -> str:
+        options = [self.options[name] for name in ("base_iri", "carry_fields", "ids_per_file")]
+        return _fingerprint(self.code["segments"], self.model["fingerprint"], self.schema.to_dict(), options)
+
     @property
-    def reshapes(self) -> bool:
-        return (
-            self.previous is None
-            or bool(self.damaged)
-            or self.has_full_paths
-            or not self.same_model
-            or self.previous["kgpipe_version"] != __version__
-            or Schema.from_manifest(self.previous) != self.schema
-            or any(self.previous["options"].get(name) != self.options[name] for name in _SHAPING)
-        )
+    def fingerprint(self) -> str:
+        """Of all that shapes a snapshot, but for its documents."""
+        options = self.options["min_confidence"], self.options["concepts"], self.linking.to_dict()
+        return _fingerprint(__version__, self.code["linking"], self.segment_fingerprint, options)
+
+    def can_keep(self, segment: Segment) -> bool:
+        is_whole = self.damaged.isdisjoint(segment.files)
+        return segment.fingerprint == self.segment_fingerprint and is_whole and not self.renames
 
     @property
     def checkpoint_folder(self) -> str:
         """Inside a run's work folder. It is named for the model, so that two are never mixed."""
         return f"extractions-{digest(self.model['fingerprint'], 8)}"
-
-    def previous_files(self, table: str) -> list[str]:
-        """Those that can be read."""
-        paths = self.previous["tables"].get(table, []) if self.previous else []
-        return [path for path in paths if path not in self.damaged]
-
-    @property
-    def previous_holders(self) -> list[str]:
-        """The files of `documents`, the damaged ones too."""
-        return (
-            self.previous["tables"]["documents"]
-            if self.previous and self.previous["rows"]["documents"]
-            else []
-        )
 
     @property
     def has_full_paths(self) -> bool:
@@ -140,8 +125,11 @@ class Run:
         named = id_key(self.name_document(doc_id, source)[0])
         return named in self.deleted or id_key(doc_id) in self.deleted_in_any_file
 
-    def is_offline(self, source: str) -> bool:
+    def may_still_exist(self, source: str) -> bool:
+        """Whether a stored document that is not in the input may only be missing tonight."""
         file = file_of(source)
+        if file in self.failed_files or (self.records_at_risk and file != source):
+            return True
         paths, folders = self.locations.paths(file), tuple(f"{folder}/" for folder in self.offline)
         in_empty_dump = file != source and any(path.rpartition("/")[0] in self.emptied for path in paths)
         return in_empty_dump or any(path.startswith(folders) for path in paths)
@@ -179,114 +167,14 @@ class Run:
                 key: name for key, name in previous.get("recognitions", {}).items() if name in deleted
             },
             linking=linking,
-            options=self.options | {"linking": linking.to_dict()},
         )
 
-    def bucket(self, key: str) -> int:
-        """Spreads compact rows, before the corpus's size is known."""
-        return _hash(key) % (1_024 if self.request.distributed else 16)
+    def partition(self, key: str) -> int:
+        return hash_number(key) % self.partitions
 
-    def part(self, key: str) -> int:
-        return _hash(key) % self.parts
-
-
-def plan_run(request: Request) -> Run:
-    started = time.time()
-    storage = open_storage(request.output)
-    previous_bytes = folder.read_manifest(storage)
-    previous = parse_whole_manifest(previous_bytes, storage.root) if previous_bytes else None
-    if previous is None and not request.inputs:
-        raise KgpipeError(f"There is no graph in {storage.root} yet. Name the documents with --input.")
-
-    inherited = previous["options"] if previous else {}
-    options = {
-        name: _choose(getattr(request, name), inherited.get(name, DEFAULTS[name])) for name in DEFAULTS
-    }
-    info = _model_info(request, options["model"], previous)
-    # A threshold that the user never chose follows the model.
-    chosen = _choose(request.min_confidence, inherited.get("chosen_min_confidence"))
-    if chosen is not None and chosen < info.confidence_floor:
-        raise KgpipeError(
-            f"--min_confidence {chosen} is below {info.confidence_floor}, the least that the model "
-            f"{options['model']} keeps. Give {info.confidence_floor} or more."
-        )
-    linking = _linking_options(request, info.schema, inherited.get("linking"))
-    options |= {
-        "min_confidence": _choose(chosen, info.min_confidence),
-        "chosen_min_confidence": chosen,
-        "linking": linking.to_dict(),
-    }
-
-    number = previous["snapshot"]["number"] + 1 if previous else 1
-    folder.mark(storage)
-    return Run(
-        request=request,
-        number=number,
-        name=snapshot_name(number, uuid.uuid4().hex[:12]),
-        started=started,
-        previous=previous,
-        previous_bytes=previous_bytes,
-        model={"name": info.name, "fingerprint": info.fingerprint, "language": info.language},
-        schema=info.schema,
-        options=options,
-        linking=linking,
-        locations=Locations(previous.get("inputs", ()) if previous else ()),
-    )
+    def segment_for(self, doc_id: str) -> int:
+        return hash_number(doc_id) % self.arrival_segments
 
 
-def _choose(given: Any, inherited: Any) -> Any:
-    if given is None:
-        return inherited
-    if isinstance(given, tuple):
-        return list(given)
-    return None if given == "" else given
-
-
-def _model_info(request: Request, name: str, previous: Manifest | None) -> ModelInfo:
-    try:
-        info = open_model(name)
-    except KgpipeError as error:
-        if request.model is not None or previous is None:
-            raise
-        raise KgpipeError(
-            f"The graph was built with the model {name}, which cannot be opened. {error}"
-        ) from None
-    if previous is None or previous["options"]["model"] != name:
-        return info
-    stored, documents = (
-        previous["model"]["fingerprint"],
-        counted(previous["rows"]["documents"], "stored document"),
-    )
-    if stored == info.fingerprint:
-        return info
-    if name in BUNDLED_MODELS or stored in info.earlier_fingerprints:
-        _log.warning(
-            f"An upgrade has changed the model {name}, so this run extracts the {documents} again. "
-            "Ids and corrections are kept, and if it is stopped, the next run resumes."
-        )
-    elif request.model is None and not request.reextract:
-        # Naming it again is consent to what it now holds, which may be another schema altogether.
-        raise KgpipeError(
-            f"The files of the model {name} have changed since this graph was built. "
-            f"Two models are never mixed, so add --reextract to run it on the {documents} again."
-        )
-    return info
-
-
-def _linking_options(request: Request, schema: Schema, inherited: dict[str, Any] | None) -> LinkingOptions:
-    def read_bytes(path: str) -> bytes:
-        if path in request.local_files:
-            return request.local_files[path]
-        with InputFiles().open(path) as file:
-            return file.read()
-
-    flags = argparse.Namespace(
-        corrections=request.corrections, catalogue=request.catalogue, link_threshold=request.link_threshold
-    )
-    return linking_options_from(
-        flags, schema, read_bytes, LinkingOptions.from_dict(inherited) if inherited else None
-    )
-
-
-def _hash(key: str) -> int:
-    return zlib.crc32(key.encode("utf-8", "surrogatepass"))
+def _fingerprint(*parts: Any) -> str:
+    return digest(json.dumps(parts), 8)

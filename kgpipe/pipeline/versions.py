@@ -1,133 +1,142 @@
-"""Decides which version of a document the graph keeps."""
+"""A version of a document, as it was read or as it is stored."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kgpipe.pipeline.headers import Header
+import pyarrow as pa
+
+from kgpipe.pipeline.models import MODEL_FAILURE
+from kgpipe.pipeline.task import Task
 from kgpipe.read import file_of
-from kgpipe.read.records.revisions import are_related, compare, is_correction
-from kgpipe.records import Reject
-from kgpipe.store.extractions import digest
-
-_REMEMBERED = 8  # earlier texts of a document
-_SHORT_HASH = 12
-
-
-class Choice(NamedTuple):
-    kept: Header
-    outcomes: list[str]  # for the report: what became of each record that is no reject
-    rejects: list[Reject]
+from kgpipe.read.records.ids import id_key, text_id
+from kgpipe.read.records.revisions import Revision, sketch
+from kgpipe.records import Document
+from kgpipe.store.parquet import read_parquet, rows_of
+from kgpipe.store.segments import SCHEMAS, Segment
+from kgpipe.store.tables import table_of
+from kgpipe.text.digests import digest
 
 
-def choose_version(stored: Header | None, given: Sequence[Header], mirror: bool, forced: bool) -> Choice:
-    """`given` are this run's records of one id. With `mirror`, the input is the whole corpus."""
-    given = sorted(given, key=_position)
-    latest = given[0]
-    for header in given[1:]:
-        if _displaces(header, latest, stored):
-            latest = header
-    outcome = _change(stored, latest, mirror, forced)
-    kept = latest
-    if stored:
-        kept = stored if outcome in ("spared", "superseded", "emptied") else _following(stored, latest)
-
-    outcomes, rejects = [], []
-    for header in given:
-        if header is latest and outcome == "emptied":
-            reason = "its text is empty, so the stored one was kept; to remove it, use --delete"
-            rejects.append(Reject(header.source, "emptied", reason))
-        elif header is latest and outcome != "superseded":
-            outcomes.append(outcome)
-        elif header.text_hash == latest.text_hash and header is not latest:
-            outcomes.append("repeated")
-        elif are_related(header.sketch, kept.sketch) or (header is latest and _was_superseded(header, kept)):
-            outcomes.append("superseded")
-        else:
-            reason = f"its id {kept.doc_id!r} is also that of another text, at {kept.source}, which was kept"
-            rejects.append(Reject(header.source, "duplicate_id", reason))
-    return Choice(_remembering(kept, given), outcomes, rejects)
+class Origin(NamedTuple):
+    segment: int
+    doc_id: str  # as it is stored there, which a run may rename
+    can_stay: bool  # whether the next snapshot can use that segment
 
 
-def ids_by_url(stored: Sequence[Header], given: Sequence[Header]) -> list[str]:
-    """For records that share a URL and have no id: one id if they are versions, and not parts, of a page."""
-    first = stored[0] if stored else min(given, key=_position)
-    texts_in_file = Counter(key[:2] for key in {(file_of(h.source), h.revision, h.text_hash) for h in given})
+class Version(NamedTuple):
+    """Up to `extraction`, the columns of a segment's `extractions`."""
 
-    def is_version(header: Header) -> bool:
-        alike = are_related if file_of(header.source) == file_of(first.source) else is_correction
-        return alike(first.sketch, header.sketch) or _was_superseded(header, first)
+    doc_id: str
+    source: str
+    text_hash: str
+    record_hash: str  # empty if the model failed on it
+    characters: int  # 0 if it is blank
+    revision: Revision
+    sketch: bytes
+    url_hash: str  # of a record that has no id of its own
+    superseded: tuple[str, ...] = ()  # the hashes of its last few texts
+    extraction: str | None = None  # by this run's model
+    document: Document | None = None  # None if its file is damaged
+    origin: Origin | None = None  # where it is stored, or the version that it replaces
+    last_good: "Version | None" = None  # what the graph keeps if the model fails on this text
 
-    if len(stored) < 2 and max(texts_in_file.values()) == 1 and all(map(is_version, given)):
-        return [first.doc_id] * len(given)
-    known = {header.text_hash: header.doc_id for header in stored}
-    return [known.get(header.text_hash, header.doc_id) for header in given]
+    @property
+    def state(self) -> tuple[Any, ...]:
+        return self[:9]
 
+    @property
+    def is_incomplete(self) -> bool:
+        return self.origin is None and self.document is not None and "incomplete" in self.document.flags
 
-def part_copies(stored: list[Header], given: list[Header]) -> list[tuple[list[Header], list[Header]]]:
-    """One text at two URLs is one document, until it is corrected at one of them."""
-    if not stored or not (url := stored[0].url_hash):
-        return [(stored, given)]
-    corrected = [h for h in given if h.url_hash == url and h.text_hash != stored[0].text_hash]
-    others = [header for header in given if header not in corrected]
-    if not corrected or all(header.url_hash == url for header in others):
-        return [(stored, given)]
-    doc_id = digest(url + corrected[0].text_hash)
-    return [(stored, others), ([], [header._replace(doc_id=doc_id) for header in corrected])]
-
-
-def _position(header: Header) -> tuple[list[Any], str]:
-    """By file and line, with numbers in their own order, so that day9 comes before day10."""
-    parts = re.split(r"([0-9]{1,30})", header.source)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], header.text_hash
-
-
-def _displaces(header: Header, earlier: Header, stored: Header | None) -> bool:
-    if not header.characters or not earlier.characters:
-        return header.characters > earlier.characters
-    if order := compare(header.revision, earlier.revision):
-        return order > 0
-    if header.text_hash == earlier.text_hash:
-        return False
-    is_stored = stored is not None and stored.text_hash == earlier.text_hash
-    return not is_stored or are_related(header.sketch, earlier.sketch)
+    @property
+    def recognition(self) -> str:
+        """Knows a deleted document that comes back under another id: corrected, or as a file elsewhere."""
+        is_file = self.doc_id == self.source and self.characters
+        return digest(self.source.rpartition("/")[2] + self.text_hash) if is_file else self.url_hash
 
 
-def _change(stored: Header | None, header: Header, mirror: bool, forced: bool) -> str:
-    if stored is None:
-        return "added"
-    order = compare(header.revision, stored.revision)
-    if stored.text_hash == header.text_hash:
-        if compare(header.revision._replace(date=""), stored.revision) < 0 and not forced:
-            return "superseded"
-        ours, theirs = ((h.record_hash, h.source, h.revision) for h in (header, stored))
-        return "unchanged" if ours == theirs else "metadata_edited"
-    if header.incomplete and stored.characters > header.characters:
-        return "spared"
-    if forced:
-        return "edited"
-    if stored.characters and not header.characters:
-        return "emptied"
-    if header.doc_id == header.source:  # a file is its own latest version
-        return "edited"
-    if mirror and file_of(header.source) == file_of(stored.source) and not _was_superseded(header, stored):
-        order = compare(header.revision._replace(date=""), stored.revision)  # the date was corrected too
-    # To change a row back where it stands is an edit. To send an old feed again is not.
-    sent_again = _was_superseded(header, stored) and file_of(header.source) != file_of(stored.source)
-    return "superseded" if order < 0 or (order == 0 and sent_again and not mirror) else "edited"
+def version_of(document: Document) -> Version:
+    has_url_alone = document.url and document.doc_id == text_id(document.text)
+    return Version(
+        document.doc_id,
+        document.source,
+        digest(document.text),
+        record_hash(document),
+        len(document.text) if document.text.strip() else 0,
+        Revision(document.version or "", document.updated or "", document.date or ""),
+        sketch(document.text),
+        digest(document.url or "") if has_url_alone else "",
+        document=document,
+    )
 
 
-def _following(stored: Header, header: Header) -> Header:
-    """It keeps the spelling that its id had."""
-    return _remembering(header._replace(doc_id=stored.doc_id, superseded=stored.superseded), [stored])
+def record_hash(document: Document) -> str:
+    """Covers what is stored of a document beside its id, source and text."""
+    return digest(json.dumps([document.title, document.url, document.date, document.fields, document.flags]))
 
 
-def _remembering(kept: Header, others: Sequence[Header]) -> Header:
-    hashes = dict.fromkeys([*kept.superseded, *(header.text_hash[:_SHORT_HASH] for header in others)])
-    hashes.pop(kept.text_hash[:_SHORT_HASH], None)
-    return kept._replace(superseded=tuple(hashes)[-_REMEMBERED:])
+def record_number(version: Version) -> int:
+    return int(digest(" ".join([*version[1:4], *version.revision]), 8), 16)
 
 
-def _was_superseded(header: Header, by: Header) -> bool:
-    return header.text_hash[:_SHORT_HASH] in by.superseded
+def state_table(versions: Sequence[Version]) -> pa.Table:
+    rows = ((*v[:10], id_key(v.doc_id), file_of(v.source), record_number(v)) for v in versions)
+    return table_of(SCHEMAS["extractions"], rows)
+
+
+def stored_state(task: Task, segment: Segment, columns: Sequence[str]) -> pa.Table:
+    """Columns of a segment's `extractions`, under this run's names."""
+    if segment.fingerprint and not task.run.renames and segment.file("extractions") not in task.run.damaged:
+        return read_parquet(task.storage, segment.file("extractions"), columns)
+    return state_table(list(stored_versions(task, 0, segment))).select(columns)
+
+
+def stored_versions(
+    task: Task, number: int, segment: Segment, mask: pa.Array | None = None
+) -> Iterator[Version]:
+    """Under this run's names. Either of the two files tells most of what the other does."""
+    run = task.run
+
+    def rows(table: str) -> list[dict[str, Any]]:
+        if segment.file(table) in run.damaged:
+            return []
+        stored = read_parquet(task.storage, segment.file(table))
+        return (stored if mask is None else stored.filter(mask)).to_pylist()
+
+    states, documents = rows("extractions"), [_document(task, row) for row in rows("documents")]
+    for position in range(max(len(states), len(documents))):
+        document, state = documents[position] if documents else None, states[position] if states else {}
+        if "sketch" not in state:
+            derived = version_of(document) if document else Version("", "", "", "", 0, Revision(), b"", "")
+            state = derived._asdict() | {"record_hash": ""} | state
+        doc_id, source = run.name_document(state["doc_id"], state["source"])
+        yield Version(
+            doc_id,
+            source,
+            state["text_hash"],
+            state["record_hash"],
+            state["characters"],
+            Revision(*state["revision"]),
+            state["sketch"],
+            state["url_hash"],
+            tuple(state["superseded"]),
+            state["extraction"] if run.same_model else None,
+            document,
+            Origin(number, state["doc_id"], run.can_keep(segment)),
+        )
+
+
+def stored_sources(task: Task, segment: Segment) -> Iterator[tuple[str, str, str]]:
+    """Each document's id, source and text hash, as they are stored."""
+    if segment.file("extractions") not in task.run.damaged:
+        columns = "doc_id", "source", "text_hash"
+        yield from rows_of(read_parquet(task.storage, segment.file("extractions"), columns), *columns)
+    elif segment.file("documents") not in task.run.damaged:
+        rows = rows_of(read_parquet(task.storage, segment.file("documents")), "doc_id", "source", "text")
+        yield from ((doc_id, source, digest(text)) for doc_id, source, text in rows)
+
+
+def _document(task: Task, row: dict[str, Any]) -> Document:
+    flags = tuple(flag for flag in row["flags"] if flag != MODEL_FAILURE)
+    return Document(**row | {"fields": task.run.carried(row["fields"]), "flags": flags})

@@ -20,6 +20,8 @@ from kgpipe.read.options import ReadOptions
 
 # Where a shard must decompress all that precedes it, their number bounds the wasted work.
 _MOST_SEQUENTIAL_SHARDS = 256
+# A file in a bucket is downloaded to be split, and again to be read, so it gets few and large shards.
+_REMOTE_SHARD_BYTES, _MOST_REMOTE_SHARDS = 32 << 20, 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,15 +39,21 @@ class Shard:
 def split_file(file: File, fs: FileSystem, options: ReadOptions, shard_bytes: int = 1 << 20) -> list[Shard]:
     """At least one shard. Whatever is wrong with the file is reported when its shards are read."""
     whole = [Shard(file, file.size)]
-    may_be_larger = has_compressed_name(file.path) or format_by_name(file.path) == "parquet"
+    if is_remote := "://" in file.path:
+        shard_bytes = max(_REMOTE_SHARD_BYTES, file.size // _MOST_REMOTE_SHARDS)
+    may_be_larger = not is_remote and (
+        has_compressed_name(file.path) or format_by_name(file.path) == "parquet"
+    )
     if file.size <= shard_bytes and not may_be_larger:
         return whole
     try:
         with open_input(file.path, fs) as stream:
             content = Content(stream)
             format = detect_format(file.path, content.head)
+            if is_remote and not content.is_plain:
+                return whole
             if format == "parquet":
-                return _split_parquet(file, seekable(content), options, shard_bytes)
+                return _split_parquet(file, seekable(content), options, 1 << 62 if is_remote else shard_bytes)
             if format not in ("json", "csv", "tsv"):
                 return whole
             size = file.size
@@ -61,6 +69,8 @@ def split_file(file: File, fs: FileSystem, options: ReadOptions, shard_bytes: in
             for position in _record_starts(Content(stream), format, options):
                 if position.offset - starts[-1].offset >= shard_bytes:
                     starts.append(position)
+                    if is_remote and size - position.offset < 2 * shard_bytes:
+                        break
     except MachineFailure:
         raise
     except Exception:

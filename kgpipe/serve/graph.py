@@ -42,14 +42,14 @@ class Graph:
         self._sparql = SparqlStore(self._snapshot)
 
     def __repr__(self) -> str:
-        return f"Graph({str(self._snapshot.folder)!r})"
+        return f"Graph({self._snapshot.location!r})"
 
     @property
     def manifest(self) -> dict[str, Any]:
         return copy.deepcopy(self._snapshot.manifest)
 
     def files(self, table: str) -> list[str]:
-        """The Parquet files of a table, for tools that read it in place."""
+        """The Parquet files of a table, for tools that read it in place. A bucket's are temporary copies."""
         return [str(path) for path in self._snapshot.table_files(table)]
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:

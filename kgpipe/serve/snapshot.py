@@ -1,17 +1,22 @@
-"""The current snapshot of a graph on a local disk, for reading. It imports nothing heavy."""
+"""The current snapshot of a graph, for reading. It imports nothing heavy."""
 
 import glob
 import os
-from dataclasses import dataclass
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgpipe.errors import KgpipeError
 from kgpipe.schema import Schema
 from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest
+from kgpipe.store.storage import LocalStorage, is_uri, open_storage, read
 
 if TYPE_CHECKING:
     import duckdb
+
+_DOWNLOADS = 8  # at a time
 
 
 @dataclass(frozen=True)
@@ -19,28 +24,39 @@ class Snapshot:
     folder: Path
     manifest: Manifest
     schema: Schema
+    # For a graph in a bucket, `folder` is a temporary one, into which files come as they are needed.
+    uri: str | None = None
+    _copy: tempfile.TemporaryDirectory[str] | None = field(default=None, compare=False)
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> "Snapshot":
-        if "://" in str(folder):
-            raise KgpipeError(f"{folder} is not on this machine. Copy the folder here, and name the copy.")
-        path = Path(folder).expanduser()
+        uri = str(folder).rstrip("/") if is_uri(str(folder)) else None
+        path = Path(str(folder).removeprefix("file://")).expanduser()
         try:
-            data = (path / MANIFEST).read_bytes()
+            data = read(open_storage(uri or str(path)), MANIFEST)
         except (FileNotFoundError, NotADirectoryError):
-            cause = f"it has no {MANIFEST}" if path.is_dir() else "there is no such folder"
+            cause = f"it has no {MANIFEST}" if uri or path.is_dir() else "there is no such folder"
             raise KgpipeError(
                 f"No graph in {folder}: {cause}. Name the --output folder of a finished build."
             ) from None
         except OSError as error:
-            raise KgpipeError(f"Cannot read {path / MANIFEST}: {error.strerror}.") from error
+            raise KgpipeError(f"Cannot read {uri or path}/{MANIFEST}: {error.strerror or error}.") from error
         manifest = parse_manifest(data, str(folder))
         if missing := [key for key in ("rdf", "schema", "options") if key not in manifest]:
             raise KgpipeError(
                 f"The graph in {folder} cannot be read: its {MANIFEST} has no {missing[0]!r}. "
                 "Copy the newest snapshots/*/snapshot.json over it."
             )
-        return cls(path.resolve(), manifest, Schema.from_manifest(manifest))
+        copy = None
+        if uri:
+            copy = tempfile.TemporaryDirectory(prefix="kgpipe-graph-")
+            (path := Path(copy.name, "graph")).mkdir(0o700)
+            (path / MANIFEST).write_bytes(data)
+        return cls(path.resolve(), manifest, Schema.from_manifest(manifest), uri, copy)
+
+    @property
+    def location(self) -> str:
+        return self.uri or str(self.folder)
 
     @property
     def base_iri(self) -> str:
@@ -78,13 +94,23 @@ class Snapshot:
 
     def damaged(self, cause: object) -> KgpipeError:
         return KgpipeError(
-            f"The graph in {self.folder} cannot be read: {str(cause).strip().partition(chr(10))[0]}. "
+            f"The graph in {self.location} cannot be read: {str(cause).strip().partition(chr(10))[0]}. "
             "If a build has just replaced it, try again; else restore the file, or build in a new folder."
         )
 
     def _present(self, names: list[str]) -> list[Path]:
-        paths = [self.folder / name for name in names]
-        for path in paths:
-            if not path.is_file():
-                raise self.damaged(f"{path.relative_to(self.folder)} is missing")
-        return paths
+        missing = [name for name in names if not (self.folder / name).is_file()]
+        if missing and not self.uri:
+            raise self.damaged(f"{missing[0]} is missing")
+        if missing:
+            with ThreadPoolExecutor(_DOWNLOADS) as pool:
+                list(pool.map(self._download, missing))
+        return [self.folder / name for name in names]
+
+    def _download(self, name: str) -> None:
+        if not (self.folder / name).resolve().is_relative_to(self.folder):
+            raise self.damaged(f"its {MANIFEST} names {name}, which lies outside it")
+        try:
+            LocalStorage(str(self.folder)).write(name, read(open_storage(self.location), name))
+        except OSError as error:
+            raise self.damaged(error) from error

@@ -15,20 +15,27 @@ from kgpipe.store.storage import Storage, read, read_if_present
 _REDIRECT = re.compile(rb"(e[0-9a-f]{20})> <[^>]*> <[^>]*(e[0-9a-f]{20})>")
 
 
-def snapshot_files(manifest: Manifest) -> list[str]:
-    tables = (path for paths in manifest["tables"].values() for path in paths)
-    return [
+def snapshot_files(manifest: Manifest, to_update: bool = True) -> list[str]:
+    """Without `to_update`, only those that reading or comparing it takes."""
+    files = [
         snapshot_manifest(manifest["snapshot"]["name"]),
-        *tables,
         *manifest["rdf"],
         *manifest["state"]["extractions"],
     ]
+    files += (path for paths in manifest["tables"].values() for path in paths)
+    return sorted({*files, *(manifest.get("checksums", ()) if to_update else ())})
 
 
-def is_damaged(storage: Storage, path: str) -> bool:
-    """Decodes the whole file. A store that cannot be reached raises OSError, and is no damage."""
+def checksum(data: bytes) -> str:
+    return f"{len(data)}:{zlib.crc32(data):08x}"
+
+
+def is_damaged(storage: Storage, path: str, expected: str | None = None) -> bool:
+    """With no checksum, it decodes the file. A store that cannot be reached raises OSError."""
     if not (data := read_if_present(storage, path)):
         return True
+    if expected:
+        return checksum(data) != expected
     try:
         if path.endswith(".parquet"):
             pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True).read(use_threads=False)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kgpipe.store.damage import is_damaged
 from kgpipe.store.manifest import Manifest, dump_manifest, parse_whole_manifest, snapshot_manifest
-from kgpipe.store.parquet import read_parquet, write_parquet
+from kgpipe.store.parquet import parquet_bytes, read_parquet
 from kgpipe.store.storage import Storage, read
 from kgpipe.store.tables import make_table
 
@@ -28,7 +28,6 @@ def erase_from_older(
     for name in current["previous"]:
         path = snapshot_manifest(name)
         if is_damaged(storage, path):
-            storage.remove(path.rpartition("/")[0])  # nothing can be read or erased without it
             continue
         older = parse_whole_manifest(read(storage, path), storage.root)
         fields = [
@@ -39,18 +38,19 @@ def erase_from_older(
             "options": older["options"] | {"carry_fields": fields},
         }
         if done != older:
-            _erase(storage, older, is_deleted, carried)
+            _erase(storage, older, set(current["tables"]["documents"]), is_deleted, carried)
             storage.write(path, dump_manifest(done))
 
 
 def _erase(
     storage: Storage,
     manifest: Manifest,
+    in_use: set[str],
     is_deleted: Callable[[str, str], bool],
     carried: Callable[[Fields], Sequence[tuple[str, str]]],
 ) -> None:
     def whole_files(table: str) -> Iterable[str]:
-        for path in manifest["tables"][table]:
+        for path in sorted(set(manifest["tables"][table]) - in_use):
             if is_damaged(storage, path):
                 storage.write(path, b"")  # its remains may hold anything
             else:
@@ -66,7 +66,7 @@ def _erase(
             for row, is_gone in zip(rows, gone, strict=True)
         ]
         if kept != rows:
-            write_parquet(storage, path, make_table("documents", kept))
+            storage.write(path, parquet_bytes(make_table("documents", kept)))
     ids = pa.array(erased, pa.string())
     for table, columns in (
         (("mentions", ["doc_id"]), ("merges", ["doc_id", "other_doc_id"])) if erased else ()
@@ -76,4 +76,4 @@ def _erase(
             for column in columns:
                 after = after.filter(pc.invert(pc.is_in(after[column], ids)))
             if len(after) < len(before):
-                write_parquet(storage, path, after)
+                storage.write(path, parquet_bytes(after))

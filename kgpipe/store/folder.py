@@ -2,18 +2,28 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 
-from kgpipe.errors import KgpipeError
-from kgpipe.store.failures import OutputBusy, StorageFailure
-from kgpipe.store.manifest import MANIFEST, REPORT, Manifest, parse_whole_manifest, snapshot_number
-from kgpipe.store.storage import LocalStorage, Storage, read_if_present
+from kgpipe.errors import KgpipeError, OutputBusy, StorageFailure
+from kgpipe.store.damage import is_damaged, snapshot_files
+from kgpipe.store.manifest import (
+    MANIFEST,
+    REPORT,
+    Manifest,
+    is_remote_run,
+    parse_whole_manifest,
+    snapshot_manifest,
+    snapshot_number,
+)
+from kgpipe.store.storage import LocalStorage, Storage, read, read_if_present
 
 MARKER = ".kgpipe"
 LOCK = ".kgpipe.lock"
+_COMMIT_LOCK = ".kgpipe.commit.lock"
 # A folder that holds only these counts as empty. The last is an object store's placeholder for a folder.
 _HARMLESS = {".DS_Store", ".gitignore", ".gitkeep", ".keep", "Thumbs.db", ""}
 
@@ -32,7 +42,7 @@ def read_manifest(storage: Storage) -> bytes | None:
             "Name a new or empty folder."
         )
     # A killed first run leaves snapshot 1 too, but no report.
-    newest = max(_numbered_folders(storage, "snapshots").values(), default=0)
+    newest = max((number for *_, number in _run_files(storage, "snapshots")), default=0)
     if newest > 1 or (newest and read_if_present(storage, REPORT) and not read_if_present(storage, MANIFEST)):
         raise KgpipeError(
             f"The graph in {storage.root} has lost its {MANIFEST}. Copy the newest "
@@ -63,7 +73,6 @@ def locked(storage: LocalStorage) -> Iterator[None]:
         read_manifest(storage)
         mark(storage)
         lock.acquire()
-        Path(storage.root, "work").mkdir(exist_ok=True)
     except filelock.Timeout:
         raise OutputBusy(
             f"Another run is already updating {storage.root} and holds its lock. Try again when it has ended."
@@ -93,36 +102,91 @@ def overtaken(storage: Storage) -> OutputBusy:
     )
 
 
-def remove_unused(storage: Storage, manifest: Manifest, own_name: str) -> None:
-    """Removes snapshots that the manifest does not keep, and what finished or dead runs left."""
-    kept = {manifest["snapshot"]["name"], *manifest["previous"]}
-    # With no lock, a folder numbered past the current snapshot may be a live run's. The others cannot commit.
-    has_lock = isinstance(storage, LocalStorage)
-    for parent in ("snapshots", "work"):
-        for name, number in _numbered_folders(storage, parent).items():
-            is_dead = has_lock or name == own_name or number <= manifest["snapshot"]["number"]
-            if is_dead and (parent == "work" or name not in kept):
-                storage.remove(f"{parent}/{name}")
+@contextlib.contextmanager
+def committing(storage: Storage) -> Iterator[None]:
+    """A disk has no conditional write, and a cluster's job runs without the folder's lock."""
+    if not isinstance(storage, LocalStorage):
+        yield
+        return
+    with filelock.FileLock(os.path.join(storage.root, _COMMIT_LOCK), mode=storage.file_mode):
+        yield
+
+
+def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock: bool) -> None:
+    """Removes every file that no kept snapshot lists, but for those of runs that may still commit."""
+    kept = set(snapshot_files(manifest))
+    for path in map(snapshot_manifest, manifest["previous"]):
+        if not is_damaged(storage, path):
+            kept.update(
+                snapshot_files(parse_whole_manifest(read(storage, path), storage.root), to_update=False)
+            )
+
+    def is_over(name: str, number: int) -> bool:
+        is_dead = has_lock and not is_remote_run(name)
+        return is_dead or name.startswith(own_name) or number <= manifest["snapshot"]["number"]
+
+    files = _run_files(storage, "snapshots", "segments", "work")
+    storage.delete([path for path, name, number in files if path not in kept and is_over(name, number)])
     if has_lock:
-        storage.remove("work")
-        for partial in Path(storage.root).glob(".*.partial"):
-            partial.unlink()
+        storage.delete([path.name for path in Path(storage.root).glob(".*.partial")])
+        for folder in (*Path(storage.root).glob("work/*/*"), *Path(storage.root).glob("work/*")):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
 
 
 def remove_unfinished(storage: LocalStorage) -> None:
-    """Frees the space that failed runs took, but for their extractions. Needs the lock."""
+    """Frees the space that failed local runs took, but for their extractions. Needs the lock."""
     data = read_if_present(storage, MANIFEST)
     current = parse_whole_manifest(data, storage.root)["snapshot"]["number"] if data else 0
-    for name, number in _numbered_folders(storage, "snapshots").items():
-        if number > current:
-            storage.remove(f"snapshots/{name}")
-    for name in _numbered_folders(storage, "work"):
-        storage.remove(f"work/{name}/spill")
+    files = _run_files(storage, "snapshots", "segments")
+    storage.delete([path for path, name, number in files if number > current and not is_remote_run(name)])
+    shutil.rmtree(Path(storage.root, "work/spill"), ignore_errors=True)
 
 
-def _numbered_folders(storage: Storage, parent: str) -> dict[str, int]:
-    if isinstance(storage, LocalStorage):
-        names = {path.name for path in Path(storage.root, parent).glob("*")}  # the empty ones too
-    else:
-        names = {path.split("/")[1] for path in storage.walk(parent)}
-    return {name: number for name in names if (number := snapshot_number(name)) is not None}
+def show_current(storage: LocalStorage, manifest: Manifest) -> None:
+    """Fills `current/` with hard links. They take no space, and deleting through them harms nothing."""
+    root = Path(storage.root)
+    wanted = {
+        f"{table}/part-{number:05d}.parquet": root / path
+        for table, paths in manifest["tables"].items()
+        for number, path in enumerate(paths)
+    }
+    for source in (root / path for path in manifest["rdf"]):
+        name = (
+            source.name
+            if source.parent.name == "rdf"
+            else source.name.replace(".", f"-{source.parent.name}.", 1)
+        )
+        wanted[f"rdf/{name}"] = source
+    for leftover in ("work/current", "work/former"):
+        shutil.rmtree(root / leftover, ignore_errors=True)
+    if not _shows(storage, wanted):
+        for name, source in wanted.items():
+            link = root / "work/current" / name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                os.link(source, link)
+            except OSError:
+                shutil.copy(source, link)
+        if (root / "current").is_symlink() or (root / "current").is_file():
+            (root / "current").unlink()
+        elif (root / "current").exists():
+            (root / "current").rename(root / "work/former")
+        (root / "work/current").rename(root / "current")
+        shutil.rmtree(root / "work/former", ignore_errors=True)
+
+
+def _shows(storage: LocalStorage, wanted: dict[str, Path]) -> bool:
+    if set(storage.walk("current")) != {f"current/{name}" for name in wanted}:
+        return False
+    try:
+        return all(source.samefile(Path(storage.root, "current", name)) for name, source in wanted.items())
+    except OSError:
+        return False
+
+
+def _run_files(storage: Storage, *parents: str) -> Iterator[tuple[str, str, int]]:
+    """Each file that a run wrote there, with the name and the number of the folder that it is in."""
+    for path in (path for parent in parents for path in storage.walk(parent)):
+        if (number := snapshot_number(name := path.split("/")[1])) is not None:
+            yield path, name, number

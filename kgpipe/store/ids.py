@@ -2,36 +2,29 @@
 
 1. Within a document, each cluster of the last snapshot finds its successor (`successors`).
 2. Each old entity goes to the new one with most of its documents (`heir_of`): in a split, the larger part.
-3. A new entity keeps the id of its largest claim, and the others are redirected to it (`assign_ids`).
+3. A new entity keeps the id of the largest of those, and the others are redirected to it (`assign_ids`).
 
 Each step needs only one document, one old entity or one name at a time, so each can be partitioned.
 """
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from kgpipe.store.extractions import digest
+from kgpipe.text.digests import digest
 
 Names = tuple[str, ...]  # a cluster's distinct mention texts, longest first
 
 
-class Linked(NamedTuple):
-    """A new entity, before it has an id."""
-
-    name: str
-    key: str  # the linker's, which means nothing in another run
-
-
-class Candidate(NamedTuple):
+class NewEntity(NamedTuple):
     key: str
     type: str
     aliases: tuple[str, ...]
     first_member: tuple[str, int, str]  # the least (text hash, cluster, document id)
 
 
-class Former(NamedTuple):
+class OldEntity(NamedTuple):
     """An entity of the last snapshot."""
 
     entity_id: str
@@ -40,14 +33,19 @@ class Former(NamedTuple):
     redirected: tuple[str, ...]  # ids that were merged into it earlier
 
 
-class Claim(NamedTuple):
+class Inheritance(NamedTuple):
+    """An old entity that a new one continues."""
+
     documents: int
     same_name: bool
-    former: Former
+    former: OldEntity
 
 
-def names_of(texts: Sequence[str]) -> Names:
-    return tuple(sorted(set(texts), key=lambda text: (-len(text), text)))
+def cluster_names(mentions: Iterable[tuple[int, str]]) -> dict[int, Names]:
+    texts = defaultdict(set)
+    for cluster, text in mentions:
+        texts[cluster].add(text)
+    return {cluster: tuple(sorted(found, key=lambda t: (-len(t), t))) for cluster, found in texts.items()}
 
 
 def successors(old: Mapping[int, Names], new: Mapping[int, Names]) -> Iterator[tuple[int, int]]:
@@ -67,15 +65,16 @@ def successors(old: Mapping[int, Names], new: Mapping[int, Names]) -> Iterator[t
             yield cluster, min(matches, key=lambda other: (-shared[other], other))
 
 
-def heir_of(name: str, votes: Mapping[Linked, int]) -> Linked:
-    return min(votes, key=lambda linked: (-votes[linked], linked.name != name, linked))
+def heir_of(name: str, votes: Mapping[tuple[str, str], int]) -> tuple[str, str]:
+    """The votes are by a new entity's name and key."""
+    return min(votes, key=lambda heir: (-votes[heir], heir[0] != name, heir))
 
 
 def assign_ids(
     name: str,
-    candidates: Sequence[Candidate],
-    claims: Mapping[str, Sequence[Claim]],
-    orphans: Sequence[Former],
+    entities: Sequence[NewEntity],
+    inheritances: Mapping[str, Sequence[Inheritance]],
+    orphans: Sequence[OldEntity],
     snapshot: int,
 ) -> tuple[dict[str, str], list[tuple[str, str]]]:
     """The id for each key among the new entities of one name, and the redirects (old, new) that lead to them.
@@ -84,50 +83,46 @@ def assign_ids(
     run, as when a file is renamed, keeps its id.
     """
     inherited = {
-        key: [claim.former for claim in sorted(found, key=_strongest_first)] for key, found in claims.items()
+        key: [inheritance.former for inheritance in sorted(found, key=_strongest_first)]
+        for key, found in inheritances.items()
     }
-    traits: list[Callable[[Candidate | Former], Hashable]] = [
+    traits: list[Callable[[NewEntity | OldEntity], Hashable]] = [
         lambda entity: (entity.type, entity.aliases),
         lambda entity: entity.type,
     ]
     for trait in traits if orphans else ():
-        pairs = _sole_matches([c for c in candidates if c.key not in inherited], orphans, trait)
+        pairs = _sole_matches([c for c in entities if c.key not in inherited], orphans, trait)
         inherited |= {key: [former] for key, former in pairs.items()}
         taken = set(pairs.values())
         orphans = [orphan for orphan in orphans if orphan not in taken]
 
     ids, redirects = {}, []
     seen: Counter[tuple[str, int]] = Counter()
-    for candidate in sorted(candidates, key=lambda candidate: candidate.first_member):
-        if formers := inherited.get(candidate.key):
+    for entity in sorted(entities, key=lambda entity: entity.first_member):
+        if formers := inherited.get(entity.key):
             entity_id = formers[0].entity_id
             redirects += [(former.entity_id, entity_id) for former in formers[1:]]
             redirects += [(old_id, entity_id) for former in formers for old_id in former.redirected]
         else:
             # The snapshot's number keeps an id from being given twice, with no list of the dead. Document
             # ids stay out, so that a corpus gets the same ids in whatever folder it lies.
-            origin = candidate.first_member[:2]
+            origin = entity.first_member[:2]
             seen[origin] += 1
             entity_id = "e" + digest(json.dumps([snapshot, name, *origin, seen[origin]]), 10)
-        ids[candidate.key] = entity_id
+        ids[entity.key] = entity_id
     return ids, redirects
 
 
-def fact_id(triple: Sequence[str | None]) -> str:
-    """From the subject's id, the predicate, and the object's id, value and datatype."""
-    return "f" + digest("\0".join(part or "" for part in triple), 10)
-
-
-def _strongest_first(claim: Claim) -> tuple[int, bool, str]:
-    return -claim.documents, not claim.same_name, claim.former.entity_id
+def _strongest_first(inheritance: Inheritance) -> tuple[int, bool, str]:
+    return -inheritance.documents, not inheritance.same_name, inheritance.former.entity_id
 
 
 def _sole_matches(
-    candidates: Sequence[Candidate],
-    orphans: Sequence[Former],
-    trait: Callable[[Candidate | Former], Hashable],
-) -> dict[str, Former]:
-    new = Counter(map(trait, candidates))
+    entities: Sequence[NewEntity],
+    orphans: Sequence[OldEntity],
+    trait: Callable[[NewEntity | OldEntity], Hashable],
+) -> dict[str, OldEntity]:
+    new = Counter(map(trait, entities))
     old = Counter(map(trait, orphans))
     sole = {trait(orphan): orphan for orphan in orphans if old[trait(orphan)] == new[trait(orphan)] == 1}
-    return {candidate.key: sole[trait(candidate)] for candidate in candidates if trait(candidate) in sole}
+    return {entity.key: sole[trait(entity)] for entity in entities if trait(entity) in sole}

@@ -1,11 +1,12 @@
 """`manifest.json`: the one file whose replacement makes a snapshot current."""
 
 import json
+import uuid
 from typing import Any
 
 from kgpipe.errors import KgpipeError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 REPORT = "report.json"
 
@@ -39,7 +40,7 @@ def parse_manifest(data: bytes, where: str) -> Manifest:
             f"The graph in {where} has format version {version}, and this kgpipe reads up to "
             f"version {FORMAT_VERSION}. Upgrade kgpipe."
         )
-    if version != FORMAT_VERSION or not isinstance(manifest.get("tables"), dict):
+    if version not in (1, 2) or not isinstance(manifest.get("tables"), dict):
         raise _damaged(where)
     return manifest
 
@@ -65,8 +66,13 @@ def snapshot_manifest(name: str) -> str:
     return f"{snapshot_folder(name)}/snapshot.json"
 
 
-def snapshot_name(number: int, run_id: str) -> str:
-    return f"{number:06d}-{run_id}"
+def snapshot_name(number: int, remote: bool) -> str:
+    return f"{number:06d}-{'remote' * remote}{uuid.uuid4().hex[:12]}"
+
+
+def is_remote_run(name: str) -> bool:
+    """A cluster's job may outlive its launcher, so no lock tells whether it is still running."""
+    return "-remote" in name
 
 
 def snapshot_number(name: str) -> int | None:

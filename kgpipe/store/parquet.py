@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgpipe.store.failures import StorageFailure
+from kgpipe.errors import StorageFailure
 from kgpipe.store.storage import Storage, read
 from kgpipe.store.tables import parquet_options
 
 
-def write_parquet(storage: Storage, path: str, table: pa.Table) -> None:
+def parquet_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, write_page_checksum=True, **parquet_options(table))
-    storage.write(path, sink.getvalue().to_pybytes())
+    return sink.getvalue().to_pybytes()
 
 
 def read_parquet(storage: Storage, path: str, columns: Sequence[str] | None = None) -> pa.Table:
@@ -29,4 +29,4 @@ def read_parquet(storage: Storage, path: str, columns: Sequence[str] | None = No
 
 def rows_of(table: pa.Table, *columns: str) -> zip:
     """Tuples, which cost a fraction of the dictionaries that Arrow would make."""
-    return zip(*(table[column].to_pylist() for column in columns), strict=True)
+    return zip(*(table[column].to_pylist() for column in columns or table.column_names), strict=True)

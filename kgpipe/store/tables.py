@@ -2,13 +2,12 @@
 
 import inspect
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kgpipe.records import Document
 from kgpipe.schema import schema_file
 
 SPANS = pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64())]))
@@ -58,6 +57,13 @@ def make_table(name: str, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
     return conform(name, pa.table(columns))
 
 
+def table_of(schema: pa.Schema, rows: Iterable[Sequence[Any]]) -> pa.Table:
+    """From tuples that begin with the schema's columns."""
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    arrays = [pa.array(column, field.type) for field, column in zip(schema, columns, strict=False)]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
 def conform(name: str, table: pa.Table) -> pa.Table:
     """The table with exactly its schema. What is absent becomes null or empty, where the schema allows."""
     columns = []
@@ -72,10 +78,6 @@ def conform(name: str, table: pa.Table) -> pa.Table:
             column = column.fill_null(pa.scalar([], field.type))
         columns.append(column)
     return pa.Table.from_arrays(columns, schema=_SCHEMAS[name])
-
-
-def document_row(document: Document) -> dict[str, Any]:
-    return {name: getattr(document, name) for name in _SCHEMAS["documents"].names}
 
 
 def parquet_options(table: pa.Table) -> dict[str, Any]:

@@ -1,19 +1,9 @@
-"""Beam transforms. Those exported here are public, for your own pipelines; the rest is internal."""
+"""Beam transforms for your own pipelines. They read and extract with the code that a build does."""
 
-import importlib
-import logging
-from typing import Any
+import kgpipe.pipeline.runners  # noqa: F401  (it must come before Beam, to hush a warning of Beam's)
 
-# Without its Google extras, Beam warns on import of a BigQuery client that nothing here uses.
-logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("apitools not found"))
-
-_MODULES = {"ExtractDocuments": "extraction", "ReadDocuments": "reading"}
+# isort: split
+from kgpipe.transforms.extraction import ExtractDocuments
+from kgpipe.transforms.reading import ReadDocuments
 
 __all__ = ["ExtractDocuments", "ReadDocuments"]
-
-
-def __getattr__(name: str) -> Any:
-    # On demand, so that a command can check its flags before it spends a second importing Beam.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

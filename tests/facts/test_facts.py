@@ -1,15 +1,14 @@
 import random
 
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgpipe.facts.claims import STATEMENT_SCHEMA, find_statements, statements_table
+from kgpipe.facts.claims import find_claims
 from kgpipe.facts.conflicts import contradict, contradicted
-from kgpipe.facts.literals import DATE, YEAR
-from kgpipe.facts.pooling import merge_facts
+from kgpipe.facts.literals import DATE
 from kgpipe.store.tables import make_table, table_schema
+from tests.stories import pooled
 
 BORN = "{Ada|PER:ada} was born in {London|LOC:london}."
 LONG_BORN = "{Ada|PER:ada}, who later wrote about the engine, was born in {London|LOC:london} one winter."
@@ -21,8 +20,8 @@ def prose(seed, length=120):
 
 
 @pytest.fixture
-def merge(make, schema):
-    return lambda *stories: merge_facts(make.linked(stories), schema, make.fact_id)[0].to_pylist()
+def merge():
+    return lambda *stories: pooled(claim for story in stories for claim in story.linked())[0].to_pylist()
 
 
 @pytest.fixture
@@ -33,32 +32,26 @@ def report(make):
     return report
 
 
-def test_statements_keep_to_threshold_domain_and_range(make, schema):
+def test_claims_keep_to_domain_and_range(make, schema):
     story = make.story(
         "d",
         (
             "{Ada|PER:ada} was born in {London|LOC:london} on {10 December 1815|TIME:day}.",
             ("ada", "P569", "day", 0.5),
-            ("ada", "P19", "london", 0.49),
             ("london", "P569", "day", 0.9),
             ("ada", "P19", "day", 0.9),
             ("ada", "P26", "ada", 0.9),
             ("day", "P361", "london", 0.9),
         ),
     )
-    statements = find_statements(story.document, story.extraction, schema, 0.5)
-    assert [(s.predicate, s.object_value, s.object_datatype) for s in statements] == [
-        ("P569", "1815-12-10", DATE)
-    ]
-    assert statements_table(statements)["spans"].to_pylist() == [[{"start": 0, "end": 43}]]
-    assert statements_table([]).schema == STATEMENT_SCHEMA
+    (claim,) = find_claims(story.document, story.extraction, schema)
+    assert (claim.predicate, claim.object_value, claim.object_datatype) == ("P569", "1815-12-10", DATE)
+    assert claim.spans == ((0, 43),)
 
 
 @pytest.mark.parametrize("change", [{"object_id": "ada"}, {"object_type": "PER"}, {"subject_type": "ORG"}])
-def test_linking_cannot_bring_in_a_loop_or_a_wrong_type(make, schema, report, change):
-    linked = make.linked([report("a", "")])
-    changed = pa.Table.from_pylist([row | change for row in linked.to_pylist()], linked.schema)
-    facts, evidence = merge_facts(changed, schema, make.fact_id)
+def test_linking_cannot_bring_in_a_loop_or_a_wrong_type(report, change):
+    facts, evidence = pooled(claim._replace(**change) for claim in report("a", "").linked())
     assert (len(facts), len(evidence)) == (0, 0)
     assert (facts.schema, evidence.schema) == (table_schema("facts"), table_schema("evidence"))
 
@@ -97,20 +90,18 @@ def test_a_sentence_quoted_in_another_text_adds_no_confidence(merge, report):
     assert fact["confidence"] == 0.8
 
 
-def test_two_clusters_of_one_document_count_once(make, schema, report):
-    linked = make.linked([report("a", "")])
-    (row,) = linked.to_pylist()
-    twice = pa.Table.from_pylist([row, row | {"subject_cluster": 7, "confidence": 0.6}], linked.schema)
-    facts, evidence = merge_facts(twice, schema, make.fact_id)
+def test_two_clusters_of_one_document_count_once(report):
+    (claim,) = report("a", "").linked()
+    facts, evidence = pooled([claim, claim._replace(subject_cluster=7, confidence=0.6)])
     assert facts.select(["confidence", "doc_count"]).to_pylist() == [{"confidence": 0.8, "doc_count": 1}]
     assert evidence["fact_id"].to_pylist() == facts["fact_id"].to_pylist() * 2
 
 
-def test_order_changes_nothing(make, schema, report):
+def test_order_changes_nothing(merge, report):
     stories = [report(f"d{n}", prose(n % 20), confidence=0.5 + n % 4 / 10) for n in range(40)]
-    expected = merge_facts(make.linked(stories), schema, make.fact_id)
+    expected = merge(*stories)
     random.Random(0).shuffle(stories)
-    assert merge_facts(make.linked(stories), schema, make.fact_id) == expected
+    assert merge(*stories) == expected
 
 
 def test_first_and_last_seen(merge, report):
@@ -139,18 +130,6 @@ def test_contradictions_are_kept_and_marked(make, merge, predicate, objects, mar
     )
     assert len(facts) == len(objects)
     assert sum(fact["conflict"] for fact in facts) == marked
-
-
-def test_a_fact_that_the_user_struck_out_contradicts_nothing(make, schema):
-    stories = [
-        make.story(year, (f"{{Ada|PER:ada}} {{{year}|TIME:t}}", ("ada", "P569", "t", 0.9)))
-        for year in ("1815", "1816")
-    ]
-    facts, evidence = merge_facts(
-        make.linked(stories), schema, {("ada", "P569", None, "1815", YEAR): "f"}.get
-    )
-    assert facts["conflict"].to_pylist() == [False]
-    assert evidence["doc_id"].to_pylist() == ["1815"]
 
 
 @given(st.lists(st.none() | st.lists(st.sampled_from("ab"), min_size=2, max_size=4).map(tuple), unique=True))

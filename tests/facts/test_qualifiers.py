@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from kgpipe.facts.claims import find_statements
+from kgpipe.facts.claims import find_claims
 
 BIRTH, DEATH, START, END, POPULATION = "P569", "P570", "P580", "P582", "P1198"
 
@@ -19,7 +19,7 @@ def stated(make, schema):
         first, second = (re.sub(r"\[(.*?)\]", mention, text, flags=re.DOTALL) for text in (sentence, later))
         claim = ("x", predicate, "value", 0.9)
         story = make.story("d", (f"{{Ada|{subject}:x}} {first}", claim), (second,), **fields)
-        found = find_statements(story.document, story.extraction, schema, 0.5)
+        found = find_claims(story.document, story.extraction, schema)
         return [(statement.object_value, statement.object_datatype.partition("#")[2]) for statement in found]
 
     return stated

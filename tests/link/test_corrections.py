@@ -68,7 +68,7 @@ def test_the_user_has_the_last_word(documents, rows, before, after):
 
 
 def test_a_cannot_link_holds_through_a_third_name_and_in_a_crowd(monkeypatch):
-    monkeypatch.setattr(namesakes, "FOUNDERS", 4)
+    monkeypatch.setattr(namesakes, "SEEDS", 4)
     documents = ["[Acme|ORG] of [Lima|LOC]"] * 12 + ["[Acme Group|ORG] of [Lima|LOC]"]
     assert set(pattern(documents)) == {"a"}
     result = pattern(documents, corrections=corrections("cannot_link,Acme,Acme,5,9"))

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgpipe.link import entities
 from kgpipe.link.linker import link_profiles
 from kgpipe.link.matching import blocks, namesakes
 from kgpipe.link.matching.scorer import Scorer
@@ -127,7 +126,7 @@ def test_an_entity_is_named_and_typed_by_its_members():
         "[U.S.|LOC] and [Dr. Quill|PER] of [Acme|ORG]",
         "An [American|MISC], [Ada Quill|PER] of [Acme|ORG]",
     ]
-    described = {(e.name, e.type, e.aliases, e.doc_count) for e in link(documents)}
+    described = {(e.name, e.type, e.aliases, len(dict(e.members))) for e in link(documents)}
     assert described == {
         ("United States", "LOC", ("American", "U.S."), 2),
         ("Ada Quill", "PER", ("Dr. Quill",), 2),
@@ -176,25 +175,14 @@ SENTENCES = [
 corpora = st.lists(st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=2).map(" ".join), max_size=14)
 
 
-def whole(parts):
-    """Which members share a part depends on their order; nothing else may."""
-    merged = {}
-    for part in parts:
-        members, merges = merged.setdefault(part._replace(first=True, members=(), merges=()), (set(), set()))
-        members.update(part.members)
-        merges.update(part.merges)
-    return merged
-
-
-def check_invariants(profiles, parts):
-    assert sorted(m for part in parts for m in part.members) == sorted(p[:2] for p in profiles)
-    assert sorted(part.key for part in parts if part.first) == sorted(entity.key for entity in whole(parts))
-    for entity, (members, merges) in whole(parts).items():
-        tree = networkx.Graph([(merge[:2], merge[3:5]) for merge in merges])
-        tree.add_nodes_from(members)
-        assert networkx.is_tree(tree) and len(tree) == entity.size == len(members) == len(merges) + 1
-        assert entity.doc_count == len({doc_id for doc_id, _ in members})
-        assert all(0.5 <= merge.score <= 1 and merge.reason for merge in merges)
+def check_invariants(profiles, entities):
+    assert sorted(m for entity in entities for m in entity.members) == sorted(p[:2] for p in profiles)
+    assert len({entity.key for entity in entities}) == len(entities)
+    for entity in entities:
+        tree = networkx.Graph([(merge[:2], merge[3:5]) for merge in entity.merges])
+        tree.add_nodes_from(entity.members)
+        assert networkx.is_tree(tree) and len(tree) == len(entity.members) == len(entity.merges) + 1
+        assert all(0.5 <= merge.score <= 1 and merge.reason for merge in entity.merges)
 
 
 @pytest.mark.parametrize("limit", [None, 3])
@@ -203,23 +191,20 @@ def check_invariants(profiles, parts):
 def test_order_changes_nothing_and_merges_span_each_entity(limit, documents, seed):
     with pytest.MonkeyPatch.context() as patch:
         if limit:  # so that small corpora overflow every bound
-            patch.setattr(namesakes, "FOUNDERS", limit)
+            patch.setattr(namesakes, "SEEDS", limit)
             patch.setattr(blocks, "BLOCK_SIZE", limit)
-            patch.setattr(entities, "PART_SIZE", limit)
         profiles = profiles_of(documents)
-        parts = link_profiles(profiles, SCHEMA)
-        check_invariants(profiles, parts)
+        entities = link_profiles(profiles, SCHEMA)
+        check_invariants(profiles, entities)
         random.Random(seed).shuffle(profiles)
-        assert whole(link_profiles(profiles, SCHEMA)) == whole(parts)
+        assert link_profiles(profiles, SCHEMA) == entities
 
 
-def test_a_name_in_every_document_comes_in_parts():
+def test_a_name_in_more_documents_than_there_are_seeds_is_one_entity():
     (profile,) = profiles_of(["[Reuters|ORG] reports."])
-    profiles = [profile._replace(doc_id=str(number)) for number in range(entities.PART_SIZE + 1500)]
-    parts = link_profiles(profiles, SCHEMA)
-    assert len(parts) == 2 and max(len(part.members) for part in parts) <= entities.PART_SIZE
-    assert len(whole(parts)) == 1
-    check_invariants(profiles, parts)
+    profiles = [profile._replace(doc_id=str(number)) for number in range(namesakes.SEEDS + 500)]
+    (entity,) = link_profiles(profiles, SCHEMA)
+    check_invariants(profiles, [entity])
 
 
 class CountingScorer(Scorer):

@@ -34,6 +34,6 @@ def extracted(monkeypatch):
 
 
 @pytest.fixture
-def small_parts(monkeypatch):
-    monkeypatch.setattr(decision, "_PART_DOCUMENTS", 2)
+def small_segments(monkeypatch):
+    monkeypatch.setattr(decision, "_SEGMENT_DOCUMENTS", 2)
     monkeypatch.setattr(decision, "_MOST_GROWTH", 1)

@@ -106,7 +106,7 @@ def test_a_build_on_a_cpu_imports_no_torch():
 
 
 def test_order_parts_workers_and_retries_change_nothing(
-    base_graph, tiny_model, tmp_path, small_parts, monkeypatch
+    base_graph, tiny_model, tmp_path, small_segments, monkeypatch
 ):
     monkeypatch.setattr(reading, "_GROUP_FILES", 1)
     monkeypatch.setattr(grpc, "server", lambda *_, **__: pytest.fail("a local build must open no port"))
@@ -124,7 +124,7 @@ def test_order_parts_workers_and_retries_change_nothing(
     assert len(expected["facts"]) == 7
 
 
-def test_the_path_for_distributed_runners_gives_the_same_graph(base_graph, tiny_model, tmp_path, small_parts):
+def test_the_path_for_distributed_runners_gives_the_same_graph(base_graph, tiny_model, tmp_path, small_segments):
     """It shuffles rows where a local build spills them."""
     output = Output(tmp_path / "kg")
     request = Request(str(output.path), (str(base_graph.corpus),), str(tiny_model), distributed=True)

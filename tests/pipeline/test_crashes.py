@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from kgpipe.store import folder
-from kgpipe.store.failures import OutputBusy
+from kgpipe.errors import OutputBusy
 from kgpipe.store.storage import LocalStorage
 from tests import interruptions
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus

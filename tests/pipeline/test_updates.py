@@ -35,7 +35,7 @@ def test_the_model_runs_on_new_texts_alone_and_ids_stay(graph, tmp_path, extract
     assert len(facts - {row["fact_id"] for row in graph.rows("facts")}) == 1  # Marsh left Oslo
 
 
-def test_random_histories_match_a_fresh_build_at_every_step(tiny_model, tmp_path, small_parts):
+def test_random_histories_match_a_fresh_build_at_every_step(tiny_model, tmp_path, small_segments):
     dice = random.Random(6)
     output, corpus = Output(tmp_path / "kg"), tmp_path / "corpus.jsonl"
     texts, deleted, retired, ids = dict(CORPUS), set(), set(), {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kgpipe.errors import KgpipeError
 from kgpipe.link.catalogue.sheets import Row, column_name, read_sheet, refuse
-from kgpipe.link.matching.candidates import Sense
+from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.names.folding import tidy
 from kgpipe.link.names.keys import read_name
 from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, vocabulary
@@ -129,8 +129,8 @@ class Catalogue:
         ids = [id_ for id_ in ids[:_NAMESAKES_COMPARED] if not self._lies_elsewhere(id_, profile)]
         if len(ids) < 2:
             return ids[0] if ids else None
-        sense = Sense(profile)
-        second, best = sorted((self.fit(id_, sense), id_) for id_ in ids)[-2:]
+        candidate = Candidate(profile)
+        second, best = sorted((self.fit(id_, candidate), id_) for id_ in ids)[-2:]
         return best[1] if best[0] > second[0] else None
 
     def _lies_elsewhere(self, entry_id: str, profile: Profile) -> bool:
@@ -142,12 +142,14 @@ class Catalogue:
         described = countries_named(self.entries[entry_id].description)
         return bool(described) and stated.isdisjoint(described)
 
-    def fit(self, entry_id: str, sense: Sense) -> int:
-        """The summed rarity of the words that the entry shares with the sense's traits and surroundings."""
-        entry, context = self.entries[entry_id], sense.context
+    def fit(self, entry_id: str, candidate: Candidate) -> int:
+        """The summed rarity of the words that the entry shares with the candidate's traits and surroundings."""
+        entry, context = self.entries[entry_id], candidate.context
         described = set(words_of(" ".join([entry.name, *entry.aliases, entry.description])))
         for word in described & gazetteer().demonyms.keys():
             described.update(gazetteer().demonyms[word].key.split())
-        traits = [value for values in sense.prominent_traits.values() for value in values]
-        seen = set(" ".join([*traits, *context.neighbours, *context.words]).split()) - set(sense.key.split())
+        traits = [value for values in candidate.prominent_traits.values() for value in values]
+        seen = set(" ".join([*traits, *context.neighbours, *context.words]).split()) - set(
+            candidate.key.split()
+        )
         return sum(vocabulary().rarity.get(word, UNSEEN_RARITY) for word in described & seen)

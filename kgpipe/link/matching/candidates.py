@@ -1,7 +1,7 @@
-"""A sense: the profiles of one name that seem to be one thing, summed up in bounded space."""
+"""A candidate entity: the profiles of one name that seem to be one thing, summed up in bounded space."""
 
 import marshal
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
@@ -13,10 +13,13 @@ Mark = tuple[int, bool]  # a cannot-link, and which side of it
 Traits = dict[str, dict[str, float]]  # slot, value, summed strength
 K = TypeVar("K", str, tuple[str, str])
 
-# Further members only count: by now the sense is known well enough, and each then costs the same.
+# Further members only count: by now the candidate is known well enough, and each then costs the same.
 _TRAIT_SOURCES = 32
 _CONTEXT_SOURCES = 8
 _PROMINENT = 0.25  # a value with less than this share of the strongest one's strength is taken for noise
+_ALWAYS = 3  # an index always gives its first candidates, which are the best known
+_BY_CLUES = 3
+_PER_CLUE = 4
 
 
 class Context(NamedTuple):
@@ -26,9 +29,9 @@ class Context(NamedTuple):
     topic: dict[str, float]  # each term's share of the documents
 
 
-class Sense:
+class Candidate:
     def __init__(self, profile: Profile, marks: Iterable[Mark] = (), iris: Iterable[str] = ()) -> None:
-        self.id = ""  # given when the sense is complete; a larger sense has a greater one
+        self.id = ""  # given when the candidate is complete; a larger candidate has a greater one
         self.anchor: Member = (profile.doc_id, profile.cluster, profile.forms[0][0])
         self.key, self.shape, self.kind = profile.key, profile.shape, profile.kind
         self.type = profile.type
@@ -40,7 +43,7 @@ class Sense:
         self._prominent: Traits | None = self.traits
         self._context: Context | None = None
 
-    def absorb(self, other: "Sense") -> None:
+    def absorb(self, other: "Candidate") -> None:
         if self.size < _TRAIT_SOURCES or other.size > 1:
             for slot, values in other.traits.items():
                 _add_traits(self.traits, ((slot, value, strength) for value, strength in values.items()))
@@ -82,13 +85,13 @@ class Sense:
             )
         return self._context
 
-    def differs_in_kind(self, other: "Sense") -> str | None:
+    def differs_in_kind(self, other: "Candidate") -> str | None:
         """The two kinds. A text may have put one of them right where the model typed both alike."""
         if self.kind == other.kind or self.type == other.type:
             return None
         return "/".join(sorted((self.kind, other.kind)))
 
-    def is_barred_from(self, other: "Sense") -> bool:
+    def is_barred_from(self, other: "Candidate") -> bool:
         """By the user's word: a cannot-link, or two entries of the catalogue."""
         if self.iris and other.iris and self.iris.isdisjoint(other.iris):
             return True
@@ -99,12 +102,43 @@ class Sense:
         return marshal.dumps((named, self.size, self.marks, self.iris, self.sources, self.prominent_traits))
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Sense":
-        sense = cls.__new__(cls)
-        named, sense.size, sense.marks, sense.iris, sense.sources, sense.traits = marshal.loads(packed)
-        sense.id, sense.anchor, sense.key, sense.shape, sense.kind, sense.type = named
-        sense._prominent, sense._context = sense.traits, None
-        return sense
+    def unpack(cls, packed: bytes) -> "Candidate":
+        candidate = cls.__new__(cls)
+        named, candidate.size, candidate.marks, candidate.iris, candidate.sources, candidate.traits = (
+            marshal.loads(packed)
+        )
+        candidate.id, candidate.anchor, candidate.key, candidate.shape, candidate.kind, candidate.type = named
+        candidate._prominent, candidate._context = candidate.traits, None
+        return candidate
+
+
+class CandidateIndex:
+    """Selects the candidates worth scoring in a large block, so that it costs linear time."""
+
+    def __init__(self, candidates: Iterable[Candidate] = ()) -> None:
+        self.candidates = list(candidates)
+        self._by_clue: dict[str, list[int]] = defaultdict(list)
+        self._indexed = 0
+
+    def likeliest(self, candidate: Candidate) -> Iterable[int]:
+        """Positions in `candidates`, which may grow between calls."""
+        if len(self.candidates) <= _ALWAYS + _BY_CLUES:
+            return range(len(self.candidates))
+        for position in range(max(self._indexed, _ALWAYS), len(self.candidates)):
+            for clue in _clues(self.candidates[position]):
+                if len(sharing := self._by_clue[clue]) < _PER_CLUE:
+                    sharing.append(position)
+        self._indexed = len(self.candidates)
+        shared = Counter([position for clue in _clues(candidate) for position in self._by_clue.get(clue, ())])
+        ranked = sorted([(-count, position) for position, count in shared.items()])
+        return [*range(_ALWAYS), *(position for _, position in ranked[:_BY_CLUES])]
+
+
+def _clues(candidate: Candidate) -> set[str]:
+    """From its first profile alone, so that they are the same whenever the candidate is indexed."""
+    doc_id, neighbours, words, topic = candidate.sources[0]
+    clues = {doc_id, *neighbours.split("|"), *words.split(), *topic.split()[:8], *candidate.key.split()}
+    return clues - {""}
 
 
 def commonest(counts: dict[K, int]) -> K:

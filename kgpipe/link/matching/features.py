@@ -1,9 +1,9 @@
-"""What speaks for and against two senses being one entity, as the named inputs of the scorer."""
+"""What speaks for and against two candidates being one entity, as the named inputs of the scorer."""
 
 from functools import lru_cache
 from math import log, log1p
 
-from kgpipe.link.matching.candidates import Sense
+from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, vocabulary
 from kgpipe.link.profiles.surroundings import TOPIC_TERMS
 from kgpipe.link.profiles.traits import APART, STATED
@@ -34,7 +34,7 @@ def strength_of(match: str) -> str:
     return "strong" if match in _STRONG else "description" if match == "same_description" else "weak"
 
 
-def name_features(match: str, short: Sense, long: Sense, attested: int) -> Features:
+def name_features(match: str, short: Candidate, long: Candidate, attested: int) -> Features:
     """`short` bears the name that both share; `long` was called by it in `attested` documents."""
     features = {f"match:{match}": 1.0}
     strength = strength_of(match)
@@ -91,7 +91,7 @@ def _is_generic(key: str) -> bool:
     return vocabulary().ordinary.issuperset(key.split())
 
 
-def trait_features(a: Sense, b: Sense) -> Features:
+def trait_features(a: Candidate, b: Candidate) -> Features:
     features: Features = {}
     theirs = b.prominent_traits
     for slot, values in a.prominent_traits.items():
@@ -141,11 +141,11 @@ def _is_slip(date: str, other: str) -> bool:
     return abs(int(date[:4]) - int(other[:4])) <= _SLIP_IN_YEARS
 
 
-def shared_neighbours(a: Sense, b: Sense) -> list[str]:
+def shared_neighbours(a: Candidate, b: Candidate) -> list[str]:
     return sorted((a.context.neighbours & b.context.neighbours) - {a.key, b.key})
 
 
-def context_features(match: str, a: Sense, b: Sense) -> Features:
+def context_features(match: str, a: Candidate, b: Candidate) -> Features:
     """None of these can lower a score."""
     ours, theirs = a.context, b.context
     strength = strength_of(match)

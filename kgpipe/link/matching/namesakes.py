@@ -1,36 +1,31 @@
-"""Step 1: the profiles that share a name are divided into senses, one for each namesake.
+"""Step 1: the profiles that share a name are divided into candidate entities, one for each namesake.
 
-The most informative profiles found the senses. The rest only choose among them, as they stream by, so a
+The most informative profiles are the seeds, and form the candidates. The rest only choose among those, so a
 name in a million documents takes bounded memory and linear time, and their order cannot matter.
 """
 
 import heapq
-import marshal
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from math import inf, log
+from operator import attrgetter
 from zlib import crc32
 
-from kgpipe.link.entities import Tally
-from kgpipe.link.matching.blocks import block_messages, same_name_match
-from kgpipe.link.matching.candidates import Sense, commonest
-from kgpipe.link.matching.index import Crowd
+from kgpipe.link.matching.blocks import block_entries, same_name_match
+from kgpipe.link.matching.candidates import Candidate, CandidateIndex, commonest
+from kgpipe.link.matching.description import Votes
+from kgpipe.link.matching.rows import BlockEntry, GroupedProfile, Membership, Summary
 from kgpipe.link.matching.scorer import explain, probability
 from kgpipe.link.matching.setup import Setup
-from kgpipe.link.messages import ROWS, SENSE, Message, tagged
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.link.profiles.traits import APART, STATED
 
-FOUNDERS = 2000
+SEEDS = 2000
 _STATED_VOTES = 3  # "is a company" says more of a kind than the model's type does
-_CHUNK = 1000
-_HELD_ROWS = 20_000
 _MUST_LINK, _LISTED, _NAMED, _ALONE = "!", "@", "=", "?"
 
-Row = tuple[str, int, str, float, str]  # a member, with the score and the reason of its joining
 
-
-def route(profiles: Iterable[Profile], setup: Setup) -> Iterator[Message]:
+def group_profiles(setup: Setup, segment: int, profiles: Iterable[Profile]) -> Iterator[GroupedProfile]:
     for profile in profiles:
         component, marks = setup.rules.apply(profile)
         entry = setup.catalogue.match(profile)
@@ -42,129 +37,137 @@ def route(profiles: Iterable[Profile], setup: Setup) -> Iterator[Message]:
             group = f"{_ALONE}{profile.cluster} {profile.doc_id}"
         else:
             group = _NAMED + profile.key
-        # Corrected profiles must be founders. The checksum makes founders a fair sample of the rest.
+        # Corrected profiles must be seeds. The checksum makes seeds a fair sample of the rest.
         information = sum(
             [strength for slot, _, strength in profile.traits if slot not in ("setting", APART)]
         )
         corrected = len(marks) + setup.rules.names_document(profile.doc_id)
         rank = (-corrected, -information, crc32(profile.doc_id.encode()), profile.doc_id, profile.cluster)
-        yield "namesakes", group, marshal.dumps((rank, tuple(profile), marks, entry))
+        yield GroupedProfile(group, rank, segment, tuple(profile), marks, entry)
 
 
 class _Growing:
-    """A sense while it takes in members."""
+    """A candidate while it takes in members."""
 
-    def __init__(self, sense: Sense, profile: Profile) -> None:
-        self.sense = sense
-        self.tally = Tally({}, {}, {}, {})
-        self.rows: list[Row] = []
+    def __init__(self, candidate: Candidate, profile: Profile, segment: int) -> None:
+        self.candidate = candidate
+        self.votes = Votes({}, {}, {}, {})
+        self.segments = {segment: None}
+        self.members: list[tuple[int, str, int, tuple]] = [(segment, profile.doc_id, profile.cluster, ())]
         self.count(profile)
 
+    def admit(self, newcomer: Candidate, segment: int, score: float, reason: str) -> None:
+        doc_id, cluster, name = newcomer.anchor
+        self.segments[segment] = None
+        self.members.append((segment, doc_id, cluster, (name, *self.candidate.anchor, score, reason)))
+
     def count(self, profile: Profile) -> None:
-        names, forms, types, kinds = self.tally
+        names, forms, types, kinds = self.votes
         names[profile.forms[0]] = names.get(profile.forms[0], 0) + 1
         for form in profile.forms[1:]:
             forms[form] = forms.get(form, 0) + 1
         types[profile.type] = types.get(profile.type, 0) + 1
         is_stated = ("sort", profile.kind, STATED) in profile.traits
         kinds[profile.kind] = kinds.get(profile.kind, 0) + (_STATED_VOTES if is_stated else 1)
-        if kinds[profile.kind] > kinds[self.sense.kind]:
-            self.sense.kind, self.sense.shape, self.sense.type = profile.kind, profile.shape, profile.type
+        if kinds[profile.kind] > kinds[self.candidate.kind]:
+            self.candidate.kind, self.candidate.shape, self.candidate.type = (
+                profile.kind,
+                profile.shape,
+                profile.type,
+            )
 
-    def announce(self, group: str) -> Iterator[Message]:
-        sense = self.sense
-        digest = blake2b(f"{sense.anchor[1]} {sense.anchor[0]}".encode(), digest_size=10).hexdigest()
-        sense.id = f"{sense.size:04x}{digest}"
-        if len(self.tally.names) > 1:
-            sense.key = commonest(self.tally.names)[1]
-        packed = sense.pack()
-        yield "settle", sense.id, tagged(SENSE, (packed, tuple(self.tally)))
-        yield from self.release()
+    def take_memberships(self) -> list[Membership]:
+        """The first call gives it its id, so it takes in no seed afterwards."""
+        candidate, members, self.members = self.candidate, self.members, []
+        if not candidate.id:
+            digest = blake2b(
+                f"{candidate.anchor[1]} {candidate.anchor[0]}".encode(), digest_size=10
+            ).hexdigest()
+            candidate.id = f"{candidate.size:04x}{digest}"
+            if len(self.votes.names) > 1:
+                candidate.key = commonest(self.votes.names)[1]
+        return [Membership(segment, candidate.id, *member) for segment, *member in members]
+
+    def finish(self, group: str) -> Iterator[Membership | Summary | BlockEntry]:
+        yield from self.take_memberships()
+        packed = self.candidate.pack()
+        yield Summary(self.candidate.id, packed, tuple(self.votes), tuple(self.segments))
         if not group.startswith(_ALONE):
-            yield from block_messages(sense, packed, self.tally)
-
-    def release(self) -> Iterator[Message]:
-        if self.rows:
-            yield "settle", self.sense.id, tagged(ROWS, (self.sense.id, self.rows))
-            self.rows = []
+            yield from block_entries(self.candidate, packed, self.votes)
 
 
-def split_namesakes(group: str, values: Iterable[bytes], setup: Setup) -> Iterator[Message]:
-    """`values` is read twice."""
-    founders = heapq.nsmallest(FOUNDERS, map(marshal.loads, values))
-    crowd = Crowd()
+def split_namesakes(
+    setup: Setup, group: str, profiles: Iterable[GroupedProfile]
+) -> Iterator[Membership | Summary | BlockEntry]:
+    seeds = heapq.nsmallest(SEEDS, profiles, key=attrgetter("rank"))
+    index = CandidateIndex()
     growing: list[_Growing] = []
-    for _, fields, marks, entry in founders:
-        profile = Profile._make(fields)
-        newcomer = Sense(profile, marks, [entry] if entry else ())
-        if choice := _choose(newcomer, crowd, group, setup):
+    for row in seeds:
+        profile = Profile._make(row.profile)
+        newcomer = Candidate(profile, row.marks, [row.entry] if row.entry else ())
+        if choice := _choose(newcomer, index, group, setup):
             chosen = growing[choice[0]]
-            chosen.rows.append((*newcomer.anchor, *choice[1:]))
-            chosen.sense.absorb(newcomer)
+            chosen.admit(newcomer, row.segment, *choice[1:])
+            chosen.candidate.absorb(newcomer)
             chosen.count(profile)
         else:
-            crowd.senses.append(newcomer)
-            growing.append(_Growing(newcomer, profile))
+            index.candidates.append(newcomer)
+            growing.append(_Growing(newcomer, profile, row.segment))
     if group.startswith(_LISTED):
-        _keep_entry_for_one(crowd.senses, group.removeprefix(_LISTED), setup)
-    for sense in growing:
-        yield from sense.announce(group)
-    if len(founders) == FOUNDERS:
-        rest = (value for value in map(marshal.loads, values) if value[0] > founders[-1][0])
-        yield from _assign_rest(rest, crowd, growing, group, setup)
+        _keep_entry_for_one(index.candidates, group.removeprefix(_LISTED), setup)
+    if len(seeds) == SEEDS:
+        for candidate in growing:
+            yield from candidate.take_memberships()
+        for row in (row for row in profiles if row.rank > seeds[-1].rank):
+            profile = Profile._make(row.profile)
+            newcomer = Candidate(profile, row.marks)
+            choice = _choose(newcomer, index, group, setup)
+            if choice and newcomer.marks <= growing[choice[0]].candidate.marks:
+                growing[choice[0]].admit(newcomer, row.segment, *choice[1:])
+                yield from growing[choice[0]].take_memberships()
+            else:
+                yield from _Growing(newcomer, profile, row.segment).finish(group)
+    for candidate in growing:
+        yield from candidate.finish(group)
 
 
-def _assign_rest(
-    rest: Iterable[tuple], crowd: Crowd, growing: list[_Growing], group: str, setup: Setup
-) -> Iterator[Message]:
-    held = 0
-    for _, fields, marks, _ in rest:
-        profile = Profile._make(fields)
-        newcomer = Sense(profile, marks)
-        choice = _choose(newcomer, crowd, group, setup)
-        if choice is None or not newcomer.marks <= growing[choice[0]].sense.marks:
-            yield from _Growing(newcomer, profile).announce(group)
-            continue
-        chosen = growing[choice[0]]
-        chosen.rows.append((*newcomer.anchor, *choice[1:]))
-        held += 1
-        for full in growing if held % _HELD_ROWS == 0 else [chosen] if len(chosen.rows) >= _CHUNK else []:
-            yield from full.release()
-    for sense in growing:
-        yield from sense.release()
-
-
-def _choose(newcomer: Sense, crowd: Crowd, group: str, setup: Setup) -> tuple[int, float, str] | None:
-    """The position of the sense to join, the score and the reason."""
+def _choose(
+    newcomer: Candidate, index: CandidateIndex, group: str, setup: Setup
+) -> tuple[int, float, str] | None:
+    """The position of the candidate to join, the score and the reason."""
     if group.startswith(_MUST_LINK):
-        allowed = (i for i, sense in enumerate(crowd.senses) if not _cannot_link(newcomer, sense))
+        allowed = (i for i, other in enumerate(index.candidates) if not _cannot_link(newcomer, other))
         position = next(allowed, None)
         return None if position is None else (position, 1.0, "must-link correction")
-    enough = setup.least_logit if len(crowd.senses) == 1 else inf
+    enough = setup.least_logit if len(index.candidates) == 1 else inf
     best, best_rank = None, -inf
-    for position in crowd.candidates(newcomer):
-        sense = crowd.senses[position]
-        if newcomer.marks and newcomer.is_barred_from(sense):
+    for position in index.likeliest(newcomer):
+        other = index.candidates[position]
+        if newcomer.marks and newcomer.is_barred_from(other):
             continue
-        match = "catalogue" if group.startswith(_LISTED) else same_name_match(newcomer, sense)
-        verdict = setup.scorer.compare(match, newcomer, sense, enough=enough)
+        match = "catalogue" if group.startswith(_LISTED) else same_name_match(newcomer, other)
+        verdict = setup.scorer.compare(match, newcomer, other, enough=enough)
         # Where the evidence is even, the namesake that is written about most is the likeliest.
-        rank = verdict.logit + log(sense.size)
+        rank = verdict.logit + log(other.size)
         if verdict.logit >= setup.least_logit and rank > best_rank:
             best, best_rank = (position, verdict), rank
     if best is None:
         return None
     position, verdict = best
-    return position, round(probability(verdict.logit), 3), explain(verdict, newcomer, crowd.senses[position])
+    return (
+        position,
+        round(probability(verdict.logit), 3),
+        explain(verdict, newcomer, index.candidates[position]),
+    )
 
 
-def _cannot_link(a: Sense, b: Sense) -> bool:
+def _cannot_link(a: Candidate, b: Candidate) -> bool:
     return any((rule, not side) in b.marks for rule, side in a.marks)
 
 
-def _keep_entry_for_one(senses: list[Sense], entry: str, setup: Setup) -> None:
+def _keep_entry_for_one(candidates: list[Candidate], entry: str, setup: Setup) -> None:
     """Of several namesakes, the catalogue means the one that its description fits, or else the largest."""
-    best = max(senses, key=lambda sense: (setup.catalogue.fit(entry, sense), sense.size))
-    for sense in senses:
-        if sense is not best:
-            sense.iris = frozenset()
+    best = max(candidates, key=lambda candidate: (setup.catalogue.fit(entry, candidate), candidate.size))
+    for candidate in candidates:
+        if candidate is not best:
+            candidate.iris = frozenset()

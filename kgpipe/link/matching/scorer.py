@@ -1,4 +1,4 @@
-"""The probability that two senses are one entity: a logistic model, and its verdict in words."""
+"""The probability that two candidates are one entity: a logistic model, and its verdict in words."""
 
 import json
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from math import exp
 from pathlib import Path
 from typing import NamedTuple
 
-from kgpipe.link.matching.candidates import Sense
+from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.matching.features import (
     Features,
     context_features,
@@ -50,7 +50,7 @@ class Scorer:
         self.weights = weights or json.loads(WEIGHTS_FILE.read_text("utf-8"))["weights"]
 
     def compare(
-        self, match: str, short: Sense, long: Sense, attested: int = 0, enough: float = float("inf")
+        self, match: str, short: Candidate, long: Candidate, attested: int = 0, enough: float = float("inf")
     ) -> Verdict:
         """Context, the costly part, can only raise a score, so it is not read once the logit is `enough`."""
         features = name_features(match, short, long, attested) | trait_features(short, long)
@@ -65,7 +65,7 @@ class Scorer:
         weight = self.weights.get
         return sum([weight(name, 0.0) * value for name, value in features.items()])
 
-    def objection(self, a: Sense, b: Sense) -> float:
+    def objection(self, a: Candidate, b: Candidate) -> float:
         """The part of a logit that comes from conflicting traits and kinds: zero or less."""
         features = {name: v for name, v in trait_features(a, b).items() if not name.startswith("agree:")}
         if (kinds := a.differs_in_kind(b)) and not a.shape == b.shape == "place":
@@ -77,7 +77,7 @@ def probability(logit: float) -> float:
     return 1 / (1 + exp(-max(logit, -50.0)))
 
 
-def explain(verdict: Verdict, a: Sense, b: Sense) -> str:
+def explain(verdict: Verdict, a: Candidate, b: Candidate) -> str:
     parts = [_MATCHES.get(verdict.match, "same name")]
     if len(verdict.features) == 1:
         return parts[0]

@@ -4,7 +4,6 @@ import dataclasses
 import importlib.util
 import os
 from collections.abc import Iterator
-from urllib.parse import urlparse
 
 from apache_beam.options.pipeline_options import (
     DebugOptions,
@@ -15,11 +14,7 @@ from apache_beam.options.pipeline_options import (
     WorkerOptions,
 )
 
-from kgpipe.errors import KgpipeError
-from kgpipe.extract.model.folder import BUNDLED_MODELS, is_hub_id
 from kgpipe.pipeline.request import Request
-from kgpipe.store.storage import is_uri
-from kgpipe.text.printing import printable
 
 _GPU_DISK_GB = 50  # Dataflow's default can be too small to unpack the CUDA libraries
 _GPU_MACHINE = "g2-standard-4"  # an L4 comes only with a G2 machine
@@ -27,12 +22,16 @@ _ACCELERATOR = "type:nvidia-l4;count:1;machine_type:{};install-nvidia-driver:lat
 _HINT = "accelerator="
 
 
-def prepare_job(request: Request, options: PipelineOptions) -> Request:
-    """Completes `options` in place, or reports all that is wrong with the job."""
-    if problems := [*_missing(options), *_local_paths(request, options), *_gpu_conflicts(request, options)]:
-        lines = (f"  {printable(problem)}" for problem in problems)
-        raise KgpipeError("\n".join(["Nothing was submitted to Dataflow (see docs/dataflow.md):", *lines]))
+def problems(request: Request, options: PipelineOptions) -> Iterator[str]:
+    yield from _missing(options)
+    for flag in ("temp_location", "staging_location"):
+        if (path := getattr(options.view_as(GoogleCloudOptions), flag)) and not path.startswith("gs://"):
+            yield f"--{flag} {path} is not in Cloud Storage, as Dataflow requires. Give a gs:// path."
+    yield from _gpu_conflicts(request, options)
 
+
+def prepare_job(request: Request, options: PipelineOptions) -> Request:
+    """Completes `options` in place."""
     cloud, setup, workers = map(options.view_as, (GoogleCloudOptions, SetupOptions, WorkerOptions))
     cloud.region = _region(options)
     cloud.temp_location = cloud.temp_location or cloud.staging_location
@@ -66,28 +65,6 @@ def _missing(options: PipelineOptions) -> Iterator[str]:
         yield "--temp_location is missing. Give a folder in a bucket, such as gs://BUCKET/tmp."
     if not options.view_as(WorkerOptions).sdk_container_image:
         yield "--sdk_container_image is missing. Build and push an image from kgpipe's Dockerfile."
-
-
-def _local_paths(request: Request, options: PipelineOptions) -> Iterator[str]:
-    model = request.model
-    if model is not None and model not in BUNDLED_MODELS and not is_uri(model) and not is_hub_id(model):
-        if os.path.isdir(model):
-            yield (
-                f"--model {model} is a local folder, which workers cannot reach. Copy it to a bucket "
-                "with `gcloud storage cp -r`, and give its gs:// path."
-            )
-        else:
-            yield f"--model {model} is unknown. Name {', '.join(BUNDLED_MODELS)}, a gs:// folder or a Hub id."
-
-    cloud = options.view_as(GoogleCloudOptions)
-    if urlparse(cloud.dataflow_endpoint or "").hostname == "localhost":
-        return
-    for flag, path in [*(("input", path) for path in request.inputs), ("output", request.output)]:
-        if not is_uri(path):
-            yield f"--{flag} {path} is a local path, which workers cannot reach. Give a gs:// path."
-    for flag in ("temp_location", "staging_location"):
-        if (path := getattr(cloud, flag)) and not path.startswith("gs://"):
-            yield f"--{flag} {path} is not in Cloud Storage, as Dataflow requires. Give a gs:// path."
 
 
 def _gpu_conflicts(request: Request, options: PipelineOptions) -> Iterator[str]:

@@ -14,18 +14,11 @@ from apache_beam.runners.runner import PipelineState
 from google.api_core.exceptions import GoogleAPIError
 from google.auth.exceptions import GoogleAuthError
 
-from kgpipe.errors import KgpipeError
-from kgpipe.store.failures import OutputBusy
+from kgpipe.errors import JobFailed, KgpipeError, OutputBusy
 from kgpipe.store.manifest import REPORT
 from kgpipe.store.storage import Storage, read
 
 _REPORT_SECONDS = 20
-
-
-class JobFailed(KgpipeError):
-    """Dataflow ended the job before its commit, or soon after."""
-
-    exit_code = 1
 
 
 def run_job(pipeline: beam.Pipeline, storage: Storage) -> dict[str, Any] | None:

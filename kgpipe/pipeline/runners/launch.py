@@ -1,40 +1,49 @@
 """Runs the pipeline, and turns whatever stops it into an error that a user can act on."""
 
 import contextlib
-import dataclasses
 import json
 import logging
+import os
 import re
-import runpy
 import shutil
-import sys
-from collections.abc import Iterator
-from pathlib import Path
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from apache_beam.io.filesystems import FileSystems
-from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-from kgpipe.cli.build_progress import progress_bar
-from kgpipe.errors import KgpipeError, MachineFailure
+from kgpipe.errors import InputRefused, JobFailed, KgpipeError, MachineFailure, OutputBusy, StorageFailure
 from kgpipe.extract.blas import serial_blas
 from kgpipe.extract.device import resolve_device
-from kgpipe.pipeline.monitor import Monitor, watching
+from kgpipe.extract.model.folder import BUNDLED_MODELS, is_hub_id
+from kgpipe.pipeline.compose import compose
+from kgpipe.pipeline.files import InputFiles
+from kgpipe.pipeline.models import open_model
 from kgpipe.pipeline.request import Request
-from kgpipe.pipeline.runners.dataflow import prepare_job
-from kgpipe.pipeline.runners.options import is_dataflow, is_local, make_pipeline
-from kgpipe.pipeline.steps import storage_errors
+from kgpipe.pipeline.runners import dataflow, portable
+from kgpipe.pipeline.runners.cluster import ClusterFlow
+from kgpipe.pipeline.runners.local import LocalFlow
+from kgpipe.pipeline.runners.options import BeamFlags
+from kgpipe.pipeline.runners.workers import Workers
 from kgpipe.read import find_files
 from kgpipe.store import folder
-from kgpipe.store.failures import InputRefused, OutputBusy, StorageFailure
 from kgpipe.store.manifest import MANIFEST, REPORT
 from kgpipe.store.rdf.triples import check_base_iri
-from kgpipe.store.storage import LocalStorage, Storage, read, read_if_present
-from kgpipe.transforms.files import InputFiles, check_scheme, open_storage
-from kgpipe.transforms.models import open_model
+from kgpipe.store.storage import (
+    LocalStorage,
+    Storage,
+    is_uri,
+    open_storage,
+    read,
+    read_if_present,
+    storage_errors,
+)
+from kgpipe.text.printing import printable
 
-# By path, since a user's project may have a `pipelines` package of its own, which would be found first.
-compose = runpy.run_path(str(Path(__file__).parents[3] / "pipelines" / "build_kg.py"))["compose"]
+Watcher = Callable[[Workers], contextlib.AbstractContextManager[None]]
 
 _ERRORS = {
     error.__name__: error for error in (KgpipeError, InputRefused, MachineFailure, OutputBusy, StorageFailure)
@@ -42,68 +51,111 @@ _ERRORS = {
 _ERROR_TEXT = re.compile(rf"\b({'|'.join(_ERRORS)}): (.*?)(?: \[while running '|\n\n|\Z)", re.DOTALL)
 
 
-def launch(request: Request, options: PipelineOptions) -> dict[str, Any] | None:
-    """The run's report, or None if the job was only submitted."""
-    if is_dataflow(options):
-        request = prepare_job(request, options)
-    FileSystems.set_options(options)
-    for path in (request.output, *request.inputs):
-        check_scheme(path)
+def launch(request: Request, flags: BeamFlags, watch: Watcher) -> dict[str, Any] | None:
+    """The run's report, or None if the job was only submitted. `watch` follows a local build."""
     if request.base_iri is not None:
         check_base_iri(request.base_iri)
-    return _run_here(request, options) if is_local(options) else _submit(request, options)
+    request = replace(request, storage_options=flags.storage_options)
+    try:
+        return _run_here(request, flags, watch) if flags.is_local else _submit(request, flags)
+    except JobFailed as error:  # from another process only an error's text arrives
+        match = _ERROR_TEXT.search(str(error))
+        raise (_ERRORS[match[1]](match[2].strip()) if match else error) from None
 
 
-def _run_here(request: Request, options: PipelineOptions) -> dict[str, Any]:
-    request = dataclasses.replace(request, device=resolve_device(request.device))
+def _run_here(request: Request, flags: BeamFlags, watch: Watcher) -> dict[str, Any]:
     storage = open_storage(request.output)
+    request = replace(
+        request, device=resolve_device(request.device), has_lock=isinstance(storage, LocalStorage)
+    )
     _check_request(request, storage)
-    pipeline = make_pipeline(options)
-    with contextlib.ExitStack() as stack:
-        stack.callback(shutil.rmtree, pipeline.local_tempdir, ignore_errors=True)
-        if not isinstance(storage, LocalStorage):
-            # Spills are read in many small pieces, and an object store takes a request for each.
-            request = dataclasses.replace(request, scratch=pipeline.local_tempdir)
-        for context in (_holding(storage), _quiet_beam(), serial_blas(), storage_errors(storage.root)):
-            stack.enter_context(context)
-        if request.device == "cpu":  # a GPU's thread must get its turn back after every operation
-            # Steps in Python run one at a time anyway, and each change of turn costs system calls.
-            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-            sys.setswitchinterval(0.1)
-        monitor = stack.enter_context(watching(request.launch_id))
-        before = read_if_present(storage, MANIFEST)
-        compose(pipeline, request)
+    # DirectRunner would try to download Prism.
+    pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([]))
+    with _holding(storage), _spill_folder(storage) as spills, _quiet_beam(), serial_blas():
+        workers = Workers(flags.local_workers, spills)
+        compose(flow := LocalFlow(pipeline, request, workers))
+        with storage_errors(storage.root):
+            before = read_if_present(storage, MANIFEST)
         try:
-            with progress_bar(monitor):
+            with flow.running(), watch(workers):
                 pipeline.run().wait_until_finish()
         except BaseException as error:
-            raise _explain(error, monitor, storage, before) from None
-        return json.loads(read(storage, REPORT))
+            workers.stop(error)
+            first = workers.failure if isinstance(error, Exception) and workers.failure else error
+            # The winner of two runs clears files that the loser may trip over.
+            if isinstance(first, StorageFailure) and workers.stage != "commit":
+                with contextlib.suppress(OSError):
+                    if read_if_present(storage, MANIFEST) != before:
+                        raise folder.overtaken(storage) from None
+            if isinstance(first, KgpipeError):
+                raise type(first)(str(first).partition(" [while running '")[0]) from None
+            raise first from None
+        finally:
+            workers.stop()
+            shutil.rmtree(pipeline.local_tempdir, ignore_errors=True)
+        return _read_report(storage)
 
 
-def _submit(request: Request, options: PipelineOptions) -> dict[str, Any] | None:
-    # The launcher's own hardware says nothing of the workers'.
-    request = dataclasses.replace(request, distributed=True, device=request.device.replace("auto", "cpu"))
-    pipeline = make_pipeline(options)
-    compose(pipeline, request)
-    storage = open_storage(request.output)
-    if is_dataflow(options):
-        from kgpipe.pipeline.runners.dataflow_job import JobFailed, run_job
+def _submit(request: Request, flags: BeamFlags) -> dict[str, Any] | None:
+    storage, is_dataflow = open_storage(request.output), flags.runner == "dataflow"
+    is_here = portable.is_on_this_machine(flags)
+    if not is_dataflow and not flags.is_portable:
+        _make_pipeline(flags)  # an unknown runner is the first thing to tell
+    problems = [*(dataflow.problems(request, flags.options) if is_dataflow else ())]
+    if problems := problems + ([] if is_here else list(_unreachable(request))):
+        lines = (f"  {printable(problem)}" for problem in problems)
+        raise KgpipeError("\n".join(["Nothing was submitted (see docs/clusters.md):", *lines]))
+    if is_here:
+        _check_request(request, storage)
+    if is_dataflow:
+        request = dataflow.prepare_job(request, flags.options)
+    elif flags.is_portable:
+        portable.prepare_job(flags)
+    # The launcher's own hardware says nothing of a cluster's.
+    device = resolve_device(request.device) if is_here else request.device.replace("auto", "cpu")
+    pipeline = _make_pipeline(flags)
+    compose(ClusterFlow(pipeline, replace(request, remote=True, device=device)))
+    if is_dataflow:
+        from kgpipe.pipeline.runners.dataflow_job import run_job
 
+        return run_job(pipeline, storage)
+    waits = not flags.given.get("no_wait_until_finish")
+    if not waits and flags.is_portable and not flags.given.get("job_endpoint"):
+        raise KgpipeError(
+            "With --no_wait_until_finish the job server would end with this command. "
+            "Start one that stays, and name it with --job_endpoint."
+        )
+    with _holding(storage) if is_here else contextlib.nullcontext():
         try:
-            return run_job(pipeline, storage)
-        except JobFailed as error:
-            raise _error_in(str(error)) or error from None
-    if options.view_as(StandardOptions).no_wait_until_finish:
-        pipeline.run()
-        return None
-    with _holding(storage):
-        try:
-            pipeline.run().wait_until_finish()
+            result = pipeline.run()
+            if not waits:
+                return None
+            result.wait_until_finish()
+        except KgpipeError:
+            raise
         except Exception as error:
-            raise _our_error(error) or error from None
-        with storage_errors(storage.root):
-            return json.loads(read(storage, REPORT))
+            raise JobFailed(f"The job failed. The graph is whole; run again to resume.\n{error}") from error
+        return _read_report(storage)
+
+
+def _make_pipeline(flags: BeamFlags) -> beam.Pipeline:
+    try:
+        return beam.Pipeline(portable.checked_runner(flags) if flags.is_portable else None, flags.options)
+    except (ImportError, ValueError) as error:
+        raise KgpipeError(f"Beam refuses these options: {' '.join(str(error).split())}") from error
+
+
+def _unreachable(request: Request) -> Iterator[str]:
+    remedy = "Give a path in a bucket, or a file:// one if every worker has that folder."
+    paths = [*(("input", path) for path in request.inputs), ("output", request.output)]
+    if (model := request.model) and model not in BUNDLED_MODELS and not is_hub_id(model):
+        if is_uri(model) or os.path.isdir(model) or model in request.shared_paths:
+            paths.insert(0, ("model", model))
+        else:
+            yield f"--model {model} is unknown. Name {', '.join(BUNDLED_MODELS)}, a folder or a Hub id."
+    for flag, path in paths:
+        if not is_uri(path) and path not in request.shared_paths:
+            yield f"--{flag} {path} is a local path, which workers cannot reach. {remedy}"
 
 
 def _check_request(request: Request, storage: Storage) -> None:
@@ -116,10 +168,15 @@ def _check_request(request: Request, storage: Storage) -> None:
         check_encoder()
     with storage_errors(storage.root):
         exists = next(storage.walk("snapshots"), None) is not None
-    if request.inputs:
-        find_files(request.inputs, InputFiles(), request.output, may_be_empty=exists and not request.prune)
+    if request.inputs and not exists:
+        find_files(request.inputs, InputFiles(), request.output)
     elif not exists:
         raise KgpipeError(f"There is no graph in {storage.root} yet. Name the documents with --input.")
+
+
+def _read_report(storage: Storage) -> dict[str, Any]:
+    with storage_errors(storage.root):
+        return json.loads(read(storage, REPORT))
 
 
 @contextlib.contextmanager
@@ -140,8 +197,23 @@ def _holding(storage: Storage) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def _spill_folder(storage: Storage) -> Iterator[str]:
+    """Beside a local graph, since the system's temporary folder may be small, or be held in memory."""
+    work = os.path.join(storage.root, "work") if isinstance(storage, LocalStorage) else None
+    with storage_errors(storage.root):
+        spills = os.path.join(work, "spill") if work else tempfile.mkdtemp(prefix="kgpipe-")
+        os.makedirs(spills, 0o700, exist_ok=True)
+    try:
+        yield spills
+    finally:
+        shutil.rmtree(spills, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            os.rmdir(work or spills)
+
+
+@contextlib.contextmanager
 def _quiet_beam() -> Iterator[None]:
-    """Beam logs a traceback for each error that it then raises, and warns of our threads."""
+    """Beam logs a traceback for each error that it then raises."""
     loggers = [
         logging.getLogger(f"apache_beam.runners.{name}") for name in ("common", "portability", "worker")
     ]
@@ -152,33 +224,3 @@ def _quiet_beam() -> Iterator[None]:
     # Not after a failure, of which the runner's other threads have yet to hear.
     for logger, level in zip(loggers, levels, strict=True):
         logger.setLevel(level)
-
-
-def _explain(error: BaseException, monitor: Monitor, storage: Storage, before: bytes | None) -> BaseException:
-    monitor.stop(error)
-    if not isinstance(error, Exception):
-        return error
-    first = monitor.failure or error
-    ours = _our_error(first)
-    # The winner of two runs on an object store clears the loser's work folder, which the loser may trip over.
-    if (
-        isinstance(ours, StorageFailure)
-        and not isinstance(storage, LocalStorage)
-        and monitor.stage != "commit"
-    ):
-        with contextlib.suppress(OSError):
-            if read_if_present(storage, MANIFEST) != before:
-                return folder.overtaken(storage)
-    return ours or first
-
-
-def _our_error(error: BaseException) -> KgpipeError | None:
-    """Beam rewords an error as it passes, and from another process only its text arrives."""
-    if isinstance(error, KgpipeError):
-        return type(error)(str(error).partition(" [while running '")[0])
-    return _error_in(str(error))
-
-
-def _error_in(text: str) -> KgpipeError | None:
-    match = _ERROR_TEXT.search(text)
-    return _ERRORS[match[1]](match[2].strip()) if match else None

@@ -1,94 +1,82 @@
-"""Beam's flags, and the runner that they choose."""
+"""Beam's flags, and the kind of runner that they choose."""
 
 import argparse
 import difflib
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
-import apache_beam as beam
-from apache_beam.options.pipeline_options import (
-    DirectOptions,
-    PipelineOptions,
-    StandardOptions,
-    _BeamArgumentParser,
-)
-from apache_beam.runners.portability.fn_api_runner import FnApiRunner, worker_handlers
+from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from kgpipe.errors import KgpipeError
 from kgpipe.extract.device import usable_cores
 
 _LOCAL_RUNNERS = ("direct", "switchingdirect", "bundlebaseddirect", "fnapi")
+_PORTABLE_RUNNERS = ("flink", "spark", "prism", "portable")
+_OF_STORAGE = ("s3_", "hdfs_", "azure_", "blob_", "gcs_", "no_auth", "project", "gcp_oauth")
 
 
-class _BeamParser(_BeamArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise KgpipeError(f"{message}. See Beam's documentation of its pipeline options.")
+def storage_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that every worker needs to reach a bucket."""
+    return {name: value for name, value in options.items() if name.startswith(_OF_STORAGE)}
 
 
-class _Options(PipelineOptions):
-    """Beam parses the flags anew for each view, a thousand times a build: a fifth of a small one's time."""
-
-    def view_as(self, cls: type[PipelineOptions]) -> PipelineOptions:
-        views = self.__dict__.setdefault("_views", {})
-        if cls not in views or views[cls]._all_options is not self._all_options:
-            views[cls] = super().view_as(cls)
-        return views[cls]
-
-
-def beam_options(flags: Sequence[str], ours: argparse.ArgumentParser) -> PipelineOptions:
+class BeamFlags:
     """Beam would drop a flag that it does not know, so they are checked here."""
-    parser = _BeamParser(add_help=False, allow_abbrev=False, conflict_handler="resolve")
-    for options in PipelineOptions.__subclasses__():
-        options._add_argparse_args(parser)
-    if unknown := parser.parse_known_args(flags)[1]:
-        flag = unknown[0].partition("=")[0]
-        if not flag.startswith("-"):
-            raise KgpipeError(f"Unexpected argument {unknown[0]!r}. Documents are named after --input.")
-        close = difflib.get_close_matches(flag, ours._option_string_actions, 1, 0.75)
-        close = close or difflib.get_close_matches(flag, parser._option_string_actions, 1, 0.75)
-        remedy = f"Did you mean {close[0]}?" if close else "See `kgpipe build --help`."
-        raise KgpipeError(f"Unknown flag {flag}. {remedy}")
-    options = PipelineOptions(list(flags))
-    if runner_name(options) == "dask":
-        raise KgpipeError(
-            "DaskRunner silently drops a step's further outputs, and would lose data. "
-            "Leave out --runner to build on this machine, or use --runner=Dataflow."
-        )
-    if options.view_as(StandardOptions).streaming:
-        raise KgpipeError("A build is a batch job. Leave out --streaming, and run it on a schedule.")
-    return options
 
+    def __init__(self, flags: Sequence[str], own_flags: Collection[str]) -> None:
+        self.flags = list(flags)
+        self.runner_flags: list[str] = []  # those that only a job server can know
 
-def runner_name(options: PipelineOptions) -> str:
-    """In lower case, without its package or the word "runner"."""
-    name = options.view_as(StandardOptions).runner or "direct"
-    return name.rpartition(".")[2].lower().removesuffix("runner")
+        def parse(parser: argparse.ArgumentParser) -> None:
+            parser.exit_on_error = False
+            try:
+                known, unknown = parser.parse_known_args(flags)
+            except argparse.ArgumentError as error:
+                raise KgpipeError(f"{error}. See Beam's documentation of its pipeline options.") from None
+            self.runner = (known.runner or "direct").rpartition(".")[2].lower().removesuffix("runner")
+            self._known = [*own_flags, *(f"--{name}" for name in vars(known))]
+            self.given: dict[str, Any] = {k: v for k, v in vars(known).items() if v != parser.get_default(k)}
+            if unknown and not unknown[0].startswith("-"):
+                raise KgpipeError(f"Unexpected argument {unknown[0]!r}. Documents are named after --input.")
+            self.runner_flags = [flag.partition("=")[0] for flag in unknown if flag.startswith("-")]
 
+        PipelineOptions([]).get_all_options(add_extra_args_fn=parse)
+        if not self.is_portable:
+            self.check_runner_flags(())
+        self.options = PipelineOptions(self.flags)
+        if self.runner == "dask":
+            raise KgpipeError(
+                "DaskRunner silently drops a step's further outputs, and would lose data. "
+                "Leave out --runner to build on this machine, or use FlinkRunner or Dataflow."
+            )
+        if self.options.view_as(StandardOptions).streaming:
+            raise KgpipeError("A build is a batch job. Leave out --streaming, and run it on a schedule.")
 
-def is_local(options: PipelineOptions) -> bool:
-    return runner_name(options) in _LOCAL_RUNNERS
+    @property
+    def is_local(self) -> bool:
+        return self.runner in _LOCAL_RUNNERS
 
+    @property
+    def is_portable(self) -> bool:
+        return self.runner in _PORTABLE_RUNNERS
 
-def is_dataflow(options: PipelineOptions) -> bool:
-    return runner_name(options) == "dataflow"
+    @property
+    def local_workers(self) -> int:
+        asked = any(flag.startswith("--direct_num_workers") for flag in self.flags)
+        return (self.given.get("direct_num_workers", 1) if asked else 0) or usable_cores()
 
+    @property
+    def storage_options(self) -> dict[str, Any]:
+        return storage_options(self.given)
 
-def local_workers(options: PipelineOptions) -> int:
-    return options.get_all_options(drop_default=True).get("direct_num_workers") or usable_cores()
+    def add_defaults(self, **defaults: object) -> None:
+        named = {flag.partition("=")[0] for flag in self.flags}
+        self.flags += [f"--{name}={value}" for name, value in defaults.items() if f"--{name}" not in named]
+        self.options = PipelineOptions(self.flags)
 
-
-def make_pipeline(options: PipelineOptions) -> beam.Pipeline:
-    runner = None
-    if is_local(options):
-        # DirectRunner would try to download Prism.
-        runner, options = FnApiRunner(), options.view_as(_Options)
-        # Its cache weighs each side input object by object, which takes minutes with a large catalogue.
-        worker_handlers.STATE_CACHE_SIZE_MB = 0
-        direct = options.view_as(DirectOptions)
-        direct.direct_num_workers = local_workers(options)
-        if direct.direct_running_mode == "multi_threading":
-            direct.direct_running_mode = "in_memory"  # the same threads, without gRPC's open ports
-    try:
-        return beam.Pipeline(runner, options)
-    except (ImportError, ValueError) as error:
-        raise KgpipeError(f"Beam refuses these options: {' '.join(str(error).split())}") from error
+    def check_runner_flags(self, accepted: Iterable[str]) -> None:
+        known = [f"--{name}" for name in accepted]
+        for flag in (flag for flag in self.runner_flags if flag not in known):
+            close = difflib.get_close_matches(flag, [*self._known, *known], 1, 0.75)
+            remedy = f"Did you mean {close[0]}?" if close else "See `kgpipe build --help`."
+            raise KgpipeError(f"Unknown flag {flag}. {remedy}")

@@ -1,5 +1,6 @@
 """How the readers reach files, wherever they are kept."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -29,6 +30,9 @@ class FileSystem(Protocol):
 
     def open(self, path: str) -> BinaryIO:
         """The bytes as stored, seekable."""
+
+    def checksum(self, path: str) -> str:
+        """Changes whenever the bytes do."""
 
 
 class LocalFileSystem:
@@ -80,3 +84,7 @@ class LocalFileSystem:
 
     def open(self, path: str) -> BinaryIO:
         return open(path, "rb")
+
+    def checksum(self, path: str) -> str:
+        with self.open(path) as file:
+            return hashlib.file_digest(file, "blake2b").hexdigest()  # type: ignore[arg-type]

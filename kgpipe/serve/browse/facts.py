@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kgpipe.facts.conflicts import Claim, contradict, entity_claim, literal_claim
+from kgpipe.facts.conflicts import Value, contradict, entity_value, literal_value
 from kgpipe.serve.browse.database import Database, one_of
 
 _FIGURES = "confidence, doc_count, conflict, first_seen, last_seen"
@@ -143,7 +143,7 @@ def rivals_of(db: Database, fact: Fact, limit: int) -> list[Fact]:
     if not fact.conflict:
         return []
     marked = _select(db, "conflict AND subject_id = ?", [fact.subject.id], Filter(0, fact.predicate), limit)
-    return [other for other in marked if contradict(_claim(fact.object), _claim(other.object))]
+    return [other for other in marked if contradict(_value(fact.object), _value(other.object))]
 
 
 def _select(
@@ -175,5 +175,5 @@ def ends_by_id(db: Database, ids: Collection[str]) -> dict[str, End]:
     return {key: End(key, name, db.schema.types[type_name].kind) for key, name, type_name in rows}
 
 
-def _claim(end: End) -> Claim | None:
-    return entity_claim(end.id, end.kind) if end.id else literal_claim(end.name, end.kind)
+def _value(end: End) -> Value | None:
+    return entity_value(end.id, end.kind) if end.id else literal_value(end.name, end.kind)

@@ -1,5 +1,6 @@
 """A graph in figures."""
 
+import os
 from dataclasses import dataclass
 
 from kgpipe.serve.browse.database import Database
@@ -41,7 +42,7 @@ def overview(db: Database, top: int) -> Overview:
     ]
     manifest = db.snapshot.manifest
     return Overview(
-        name=db.snapshot.folder.name,
+        name=os.path.basename(db.snapshot.location),
         model=manifest["options"].get("model"),
         created=manifest.get("snapshot", {}).get("created"),
         documents=documents,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kgpipe.store.failures import StorageFailure
+from kgpipe.errors import StorageFailure
 from kgpipe.store.storage import Storage, read
 
 # A shard has some megabytes of triples, so a bucket has about as much as these many.

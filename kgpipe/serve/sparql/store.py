@@ -60,7 +60,7 @@ class SparqlStore:
 
     def _cached(self, files: list[Path]) -> ox.Store | None:
         """Only the current snapshot is cached, since an earlier one may hold what a build has deleted."""
-        if not self._is_current():
+        if self._snapshot.uri or not self._is_current():  # a cluster's build cannot clear this cache
             return None
         store = None
         try:

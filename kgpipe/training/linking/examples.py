@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kgpipe.evaluation.linking import Member, Problem
 from kgpipe.link.linker import link_profiles
 from kgpipe.link.matching.blocks import same_name_match
-from kgpipe.link.matching.candidates import Sense
+from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.matching.features import Features
 from kgpipe.link.matching.scorer import Scorer, Verdict
 from kgpipe.link.profiles.profile import Profile
@@ -31,7 +31,7 @@ class _Recorder(Scorer):
         self.examples: list[Example] = []
 
     def compare(
-        self, match: str, short: Sense, long: Sense, attested: int = 0, enough: float = float("inf")
+        self, match: str, short: Candidate, long: Candidate, attested: int = 0, enough: float = float("inf")
     ) -> Verdict:
         verdict = super().compare(match, short, long, attested)
         if label := self.judge(short.anchor[:2], long.anchor[:2]):
@@ -63,6 +63,6 @@ def made_up_namesakes(profiles: Sequence[Profile], count: int, weight: float, se
     for _ in range(count if usable else 0):
         first, second = generator.sample(generator.choice(usable), 2)
         if first.key != second.key and first.doc_id != second.doc_id:
-            a, b = Sense(first), Sense(second._replace(key=first.key, shape=first.shape))
+            a, b = Candidate(first), Candidate(second._replace(key=first.key, shape=first.shape))
             match = same_name_match(a, b)
             yield Example(match, scorer.compare(match, a, b).features, False, weight)

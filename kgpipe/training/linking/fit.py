@@ -3,13 +3,13 @@
 python -m kgpipe.training.linking.fit --docred train.json.gz --dwie dev.json.gz --ecbplus ecbplus.tar.xz
 """
 
+import argparse
 import gzip
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from kgpipe.cli.main import Parser
 from kgpipe.evaluation.corpora.cdcr import read_cdcr
 from kgpipe.evaluation.corpora.gold_mentions import gold_mention_problem
 from kgpipe.evaluation.corpora.linked import LinkedDocument, read_linked
@@ -83,7 +83,9 @@ def fit(sources: Sources) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = Parser("python -m kgpipe.training.linking.fit", "Fit the weights of the linker's scorer.")
+    parser = argparse.ArgumentParser(
+        "python -m kgpipe.training.linking.fit", description="Fit the weights of the linker's scorer."
+    )
     for corpus in ("docred", "dwie", "ecbplus"):
         parser.add_argument(f"--{corpus}", type=Path, required=True)
     parser.add_argument("--model", default="fast")

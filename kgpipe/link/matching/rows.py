@@ -1,0 +1,98 @@
+"""The rows that the steps of matching take and give. A segment is the caller's number for some documents."""
+
+from typing import NamedTuple
+
+
+class GroupedProfile(NamedTuple):
+    group: str  # its name, or the must-link or the catalogue entry that it belongs to
+    rank: tuple[int, float, int, str, int]  # the most informative profile has the least
+    segment: int
+    profile: tuple  # plain, as in the rows below, since a named tuple takes longer to decode
+    marks: tuple[tuple[int, bool], ...]
+    entry: str | None
+
+
+class Membership(NamedTuple):
+    """A document's cluster belongs to a candidate."""
+
+    segment: int
+    candidate_id: str
+    doc_id: str
+    cluster: int
+    reason: tuple  # the further fields of a `Merge`; none for the candidate's first member
+
+
+class Summary(NamedTuple):
+    candidate_id: str
+    packed: bytes
+    votes: tuple
+    segments: tuple[int, ...]  # those of its members, the first member's first
+
+
+class BlockEntry(NamedTuple):
+    block: str
+    candidate_id: str
+    match: str  # how the block's name derives from the candidate's; empty if it is its own
+    attested: int  # the documents that use both names for it
+    packed: bytes
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    score: float
+    allowance: float  # the objection, as a logit, that it can outweigh
+    reason: str
+
+
+class Neighbour(NamedTuple):
+    candidate_id: str
+    neighbour_id: str
+
+
+class ProposedLabel(NamedTuple):
+    candidate_id: str
+    label: str
+    neighbour_ids: list[str]  # only in the row that a candidate sends to itself
+
+
+class Label(NamedTuple):
+    candidate_id: str
+    label: str
+
+
+class InComponent(NamedTuple):
+    label: str
+    summary: Summary
+    edges: list[Edge]
+
+
+class LinkedEntity(NamedTuple):
+    name: str
+    key: str  # unique within a run, and no stable id
+    type: str
+    aliases: tuple[str, ...]
+    same_as: tuple[str, ...]
+
+
+class Merge(NamedTuple):
+    """Why one cluster is in the same entity as another."""
+
+    doc_id: str
+    cluster: int
+    name: str
+    other_doc_id: str
+    other_cluster: int
+    other_name: str
+    score: float
+    reason: str
+
+
+class Assignment(NamedTuple):
+    """A candidate that has members in this segment belongs to an entity."""
+
+    segment: int
+    candidate_id: str
+    name: str
+    key: str
+    merges: tuple[Merge, ...]  # of this candidate with others, if its first member is in this segment

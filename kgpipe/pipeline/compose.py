@@ -1,0 +1,106 @@
+"""The build, from top to bottom. It is the same for every corpus, every run and every runner."""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from kgpipe.link.linker import link
+from kgpipe.link.matching.rows import GroupedProfile
+from kgpipe.pipeline import (
+    commit,
+    comparing,
+    concepts,
+    decision,
+    extracting,
+    facts,
+    ids,
+    plan,
+    reading,
+    storing,
+)
+from kgpipe.steps import Rows, Step
+
+# What a step spends its time on, by which a runner places it.
+Work = Literal["python", "files", "model"]
+
+
+class Flow(Protocol):
+    """How a runner carries rows from step to step."""
+
+    stage: str
+
+    def __call__(self, step: Step, *inputs: Rows, work: Work = "python") -> Mapping[type, Rows]: ...
+
+    def barrier(self, step: Step) -> Mapping[type, Rows]:
+        """Calls a step once, after all earlier ones and with their tally. It may change the run."""
+
+
+def compose(flow: Flow) -> None:
+    flow.stage = "read"
+    flow(plan.check_files, flow.barrier(plan.list_snapshot)[plan.FilesToCheck], work="files")
+    listed = flow.barrier(plan.list_input)
+    indexed = flow(reading.index_segment, listed[reading.SegmentToIndex], work="files")
+    state = flow(reading.read_state, listed[reading.StateFile], work="files")
+    known = indexed[reading.FileInSegment] + state[reading.KnownFile] + state[reading.StoredReject]
+    files = flow(reading.compare_file, listed[reading.InputFile], known, work="files")
+    split = flow(reading.split_files, files[reading.FileToRead], work="files")
+    read = flow(reading.read_shards, split[reading.Shards])
+
+    flow.stage = "compare"
+    flow.barrier(comparing.note_changes)
+    scanned = flow(
+        comparing.scan_segment, indexed[reading.SegmentToScan], files[reading.SkippedFile], work="files"
+    )
+    by_url = flow(comparing.match_urls, read[reading.ByUrl], scanned[reading.ByUrl])
+    chosen = flow(comparing.choose_versions, read[reading.ById], scanned[reading.ById], by_url[reading.ById])
+    rejected = files[reading.NewReject] + read[reading.NewReject] + chosen[reading.NewReject]
+    sources = files[reading.SourceRead] + read[reading.SourceRead]
+    rejects = flow(comparing.merge_rejects, rejected, files[reading.EarlierReject], sources, work="files")
+    planned = flow.barrier(decision.decide)
+
+    flow.stage = "extract"
+    stored = (
+        scanned[comparing.KnownText]
+        + flow(extracting.read_checkpoint, planned[decision.Checkpoint], work="files")[comparing.KnownText]
+    )
+    matched = flow(extracting.match_texts, chosen[comparing.Changed], stored)
+    extracted = flow(extracting.extract_texts, matched[extracting.ToExtract], work="model")
+
+    flow.stage = "store"
+    carried = flow(
+        storing.carry_segment,
+        planned[decision.OldSegment],
+        chosen[comparing.Removed],
+        matched[extracting.Moved],
+    )
+    arriving = matched[extracting.Extracted] + extracted[extracting.Extracted]
+    segments = flow(storing.write_segment, carried[storing.Survivors], arriving)
+    flow(storing.write_rejects, rejects[comparing.KeptReject], extracted[comparing.KeptReject], work="files")
+    flow(storing.write_file_states, files[reading.FileState], read[reading.FileState], work="files")
+
+    flow.stage = "link"
+    links = link(flow, segments[GroupedProfile])
+
+    flow.stage = "identify"
+    old = flow(ids.read_old_table, planned[decision.OldTable])
+    earlier = carried[storing.OldIds] + carried[storing.OldClusters]
+    followed = flow(
+        ids.follow_clusters, segments[storing.NewSegment], links.memberships, links.assignments, earlier
+    )
+    heirs = flow(ids.find_heir, followed[ids.Vote], old[ids.OldEntityRow], old[ids.OldRedirect])
+    named = flow(
+        ids.name_entities, links.entities, followed[ids.Presence], heirs[ids.Heir], heirs[ids.Orphan]
+    )
+    flow(ids.write_entities, named[ids.EntityRow], named[ids.RedirectRow])
+
+    flow.stage = "write"
+    attached = flow(facts.attach_ids, followed[ids.SegmentLinks], named[ids.EntityId])
+    pooled = flow(facts.pool_evidence, attached[facts.LinkedClaim])
+    flow(facts.write_facts, pooled[facts.FactRow], pooled[facts.EvidenceRow])
+    stories = flow(concepts.split_subject, attached[concepts.OnSubject])
+    flow(
+        concepts.write_concept_links,
+        flow(concepts.find_concept_links, stories[concepts.InStory])[concepts.LinkRow],
+    )
+
+    flow.stage = "commit"
+    flow.barrier(commit.commit_snapshot)

@@ -1,0 +1,40 @@
+"""Fingerprints of code and its data, by which a run notices what an upgrade has changed."""
+
+import hashlib
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+_READERS = (
+    "charset-normalizer",
+    "lxml",
+    "markdown-it-py",
+    "py3langid",
+    "pypdf",
+    "python-docx",
+    "trafilatura",
+)
+
+
+@cache
+def of_reading() -> str:
+    return _of_files("read", "text") + " ".join(map(metadata.version, _READERS))
+
+
+@cache
+def of_segments() -> str:
+    return _of_files("link/names", "link/profiles", "facts", "store/rdf", "text", "pipeline/storing.py")
+
+
+@cache
+def of_linking() -> str:
+    return _of_files("link", "facts", "store/rdf", "pipeline/facts.py")
+
+
+def _of_files(*names: str) -> str:
+    digest = hashlib.blake2b(digest_size=8)
+    for path in (Path(__file__).parents[1] / name for name in names):
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.suffix in (".py", ".json", ".tsv"):
+                digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()

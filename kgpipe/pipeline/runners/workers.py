@@ -1,0 +1,77 @@
+"""The threads and processes of a local build, and its progress."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from typing import Any
+
+from kgpipe.errors import MachineFailure
+from kgpipe.pipeline.runners.spill import Results, run_share
+
+
+class Workers:
+    """Steps in Python need processes. The model stays on threads, which share one copy of it."""
+
+    def __init__(self, count: int, folder: str) -> None:
+        self.count, self.folder = count, folder
+        self.stage = "read"
+        self.counts: Counter[str] = Counter()
+        self.failure: BaseException | None = None
+        self._threads = ThreadPoolExecutor(count)
+        self._processes: Executor | None = None
+        self._counting = threading.Lock()
+
+    def run(self, calls: Sequence[tuple[Any, ...]], in_processes: bool) -> Iterator[Results]:
+        """Each call has the arguments of `run_share`."""
+        if in_processes and self.count > 1 and len(calls) > 1:
+            futures = [self._pool().submit(run_share, *call) for call in calls]
+        else:
+            futures = [self._threads.submit(run_share, *call, self._report_progress) for call in calls]
+        try:
+            for future in as_completed(futures):
+                yield (results := future.result())
+                with self._counting:
+                    self.counts.update(results[1].counts)
+        except BrokenExecutor:
+            raise MachineFailure(
+                "A worker process was killed, perhaps for want of memory. The graph was left as it was; "
+                "run again to resume, with a lower --direct_num_workers."
+            ) from None
+
+    def call(self, function: Callable[[], Any]) -> Any:
+        """On a thread that `stop` waits for."""
+        return self._threads.submit(function).result()
+
+    def stop(self, failure: BaseException | None = None) -> None:
+        """Returns when nothing writes any more. A process that exits inside the model would abort."""
+        self.failure = self.failure or failure
+        for executor in filter(None, (self._threads, self._processes)):
+            executor.shutdown(cancel_futures=True)
+
+    def _report_progress(self, texts: int, characters: int) -> None:
+        if self.failure:
+            raise RuntimeError("The run has failed elsewhere.")
+        with self._counting:
+            self.counts.update(texts_done=texts, characters_done=characters)
+
+    def _pool(self) -> Executor:
+        if self._processes is None:
+            context = multiprocessing.get_context("spawn")
+            self._processes = ProcessPoolExecutor(self.count, context, initializer=_follow_parent)
+        return self._processes
+
+
+def _follow_parent() -> None:
+    """The lock dies with the launcher, so its workers must too. Ctrl-C is the launcher's to handle."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

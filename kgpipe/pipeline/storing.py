@@ -1,0 +1,165 @@
+"""Writes the new segments, and gives the profiles of all segments to the linker."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, replace
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kgpipe.facts.claims import find_claims
+from kgpipe.facts.job_titles import titles_by_mention
+from kgpipe.link.matching.namesakes import group_profiles
+from kgpipe.link.matching.rows import GroupedProfile
+from kgpipe.link.profiles.demonyms import separate_languages
+from kgpipe.link.profiles.profile import Profile, profile_document
+from kgpipe.pipeline.comparing import KeptReject, Removed
+from kgpipe.pipeline.decision import OldSegment
+from kgpipe.pipeline.extracting import Extracted, Moved
+from kgpipe.pipeline.reading import FileState, merge_file_states
+from kgpipe.pipeline.task import Task
+from kgpipe.pipeline.versions import Version, record_hash, state_table
+from kgpipe.records import Extraction
+from kgpipe.schema import Schema
+from kgpipe.store.ids import Names, cluster_names
+from kgpipe.store.manifest import snapshot_folder
+from kgpipe.store.parquet import parquet_bytes, read_parquet, rows_of
+from kgpipe.store.segments import FILES_SCHEMA, SCHEMAS, Segment, decode_extraction
+from kgpipe.store.tables import table_of, table_schema
+
+
+class Survivors(NamedTuple):
+    """What is left of an old segment."""
+
+    number: int  # of the segment that holds it in the next snapshot
+    segment: Segment
+    removed: list[str]
+
+
+class OldIds(NamedTuple):
+    """The entities of clusters that have not changed."""
+
+    segment: int
+    clusters: list[tuple[str, int, str]]  # a document's id, a cluster and an entity's id
+
+
+class OldClusters(NamedTuple):
+    """The clusters of a document that may have changed."""
+
+    segment: int
+    doc_id: str
+    names: dict[int, Names]
+    entity_ids: dict[int, str]
+
+
+class NewSegment(NamedTuple):
+    number: int
+    segment: Segment
+
+
+def carry_segment(
+    task: Task, _: int, planned: Iterable[OldSegment], removed: Iterable[Removed], moved: Iterable[Moved]
+) -> Iterator[Survivors | OldIds | OldClusters]:
+    for _, segment, successor in planned:
+        gone = sorted(row.doc_id for row in removed)
+        if successor is not None:
+            yield Survivors(successor, segment, gone)
+        if segment.linked_mentions is None or segment.linked_mentions in task.run.damaged:
+            return
+        columns = ["doc_id", "cluster", "entity_id", "text"]
+        mentions = read_parquet(task.storage, segment.linked_mentions, columns).select(columns).drop_null()
+        if successor is not None:
+            clusters = _without(mentions, gone).group_by(columns[:3], use_threads=False).aggregate([])
+            yield OldIds(successor, list(rows_of(clusters, *columns[:3])))
+        moves, by_document = {row.old_doc_id: row for row in moved}, defaultdict(list)
+        for doc_id, *mention in rows_of(
+            mentions.filter(pc.is_in(mentions["doc_id"], pa.array(moves, pa.string())))
+        ):
+            by_document[doc_id].append(mention)
+        for doc_id, found in by_document.items():
+            names = cluster_names((cluster, text) for cluster, _, text in found)
+            ids = {cluster: entity_id for cluster, entity_id, _ in found}
+            yield OldClusters(moves[doc_id].segment, moves[doc_id].doc_id, names, ids)
+
+
+def write_segment(
+    task: Task, number: int, survivors: Iterable[Survivors], arriving: Iterable[Extracted]
+) -> Iterator[GroupedProfile | NewSegment]:
+    """A segment that neither gains nor loses a document stays as it is."""
+    run, old = task.run, sorted(survivors)
+    versions = sorted((row.version for row in arriving), key=lambda version: version.doc_id)
+    if len(old) == 1 and not old[0].removed and not versions:
+        segment = old[0].segment
+        stored_profiles = read_parquet(task.storage, segment.file("profiles"))
+    else:
+        segment = Segment(f"segments/{run.name}-{number:05d}/{{}}.parquet", run.segment_fingerprint)
+        tables = _derive(versions, run.schema)
+        for name, table in tables.items():
+            kept = [_without(read_parquet(task.storage, row.segment.file(name)), row.removed) for row in old]
+            tables[name] = pa.concat_tables([*(part.cast(table.schema) for part in kept), table])
+            task.write("segments", segment.file(name), parquet_bytes(tables[name]))
+        task.write("segments", segment.rdf_file, task.triples("documents", tables["documents"])["provenance"])
+        stored_profiles = tables["profiles"]
+    task.count("documents", len(stored_profiles), "rows")
+    profiles = [
+        Profile(doc_id, *head, tuple(map(tuple, forms)), tuple(map(tuple, traits)), neighbours, words, topic)
+        for doc_id, encoded in rows_of(stored_profiles)
+        for *head, forms, traits, neighbours, words, topic in json.loads(encoded)
+    ]
+    if run.linking.corrections:
+        for mark in {mark for profile in profiles for mark in run.linking.link_rules.sides_naming(profile)}:
+            task.count(mark, group="corrections")
+    yield from group_profiles(run.linker, number, profiles)
+    yield NewSegment(number, segment)
+
+
+def write_rejects(task: Task, partition: int, rejects: Iterable[KeptReject]) -> None:
+    if task.run.partitions:
+        rows = sorted(astuple(row.reject) for row in rejects)
+        task.write_table("rejects", partition, table_of(table_schema("rejects"), rows))
+
+
+def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -> None:
+    if task.run.partitions:
+        table = table_of(FILES_SCHEMA, merge_file_states(state.known for state in states))
+        task.write(
+            "files",
+            f"{snapshot_folder(task.run.name)}/files/part-{partition:05d}.parquet",
+            parquet_bytes(table),
+        )
+
+
+def _derive(versions: list[Version], schema: Schema) -> dict[str, pa.Table]:
+    rows: dict[str, list[Any]] = {name: [] for name in SCHEMAS}
+    for version in versions:
+        assert version.document
+        document = replace(version.document, doc_id=version.doc_id, source=version.source)
+        doc_id, text = document.doc_id, document.text
+        extraction = decode_extraction(version.extraction, text) if version.extraction else Extraction()
+        extraction = separate_languages(text, extraction, schema)
+        titles = titles_by_mention(document, extraction)
+        profiles = [profile[1:] for profile in profile_document(doc_id, text, extraction, schema)]
+        rows["documents"].append([getattr(document, name) for name in SCHEMAS["documents"].names])
+        rows["extractions"].append(
+            version._replace(record_hash=record_hash(document) if version.extraction else "")
+        )
+        rows["mentions"] += (
+            (doc_id, m.start, m.end, m.text, m.type, m.cluster, titles.get(m.start, ()))
+            for m in extraction.mentions
+        )
+        rows["claims"] += find_claims(document, extraction, schema)
+        rows["profiles"].append((doc_id, json.dumps(profiles, separators=(",", ":"))))
+    return {
+        name: state_table(rows[name]) if name == "extractions" else table_of(SCHEMAS[name], rows[name])
+        for name in rows
+    }
+
+
+def _without(table: pa.Table, doc_ids: list[str]) -> pa.Table:
+    return (
+        table.filter(pc.invert(pc.is_in(table["doc_id"], pa.array(doc_ids, pa.string()))))
+        if doc_ids
+        else table
+    )
