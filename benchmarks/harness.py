@@ -109,11 +109,12 @@ class _Timers:
 
 def build_with_timers(timings: str, *flags: str) -> int:
     gc.disable()  # as a build all but does while it imports these
+    from kgpipe.pipeline.monitor import Monitor
+
     from kgpipe.cli.main import main
     from kgpipe.extract.extractor import Extractor
     from kgpipe.extract.onnx.encoder import OnnxEncoder
     from kgpipe.extract.onnx.heads import OnnxHeads
-    from kgpipe.pipeline.monitor import Monitor
 
     gc.enable()
     timers, step = _Timers(), Monitor.step

@@ -19,12 +19,12 @@ from itertools import chain
 
 import apache_beam as beam
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+from kgpipe.transforms.linking import LinkEntities
 
 from kgpipe.link.linker import link_profiles
 from kgpipe.link.names.keys import read_name
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.schema import Schema, schema_file
-from kgpipe.transforms.linking import LinkEntities
 
 ENTITIES_IN_A_DOCUMENT = 20
 WORLD = 2_000_000  # entities; the one of rank r is mentioned in proportion to 1/r

@@ -171,5 +171,6 @@ def _check_damage(run: Run, tally: Tally, segments: list[Segment]) -> None:
     if tally.counts["documents_unreadable"] or unknown:
         raise StorageFailure(
             f"{run.request.output}/{lost[0].file('documents')} is missing or damaged, and held texts that "
-            "are not in this input. Restore it from a backup, or give the whole corpus with --input and --prune."
+            "are not in this input. Restore it from a backup, or give the whole corpus with --input "
+            "and --prune."
         )

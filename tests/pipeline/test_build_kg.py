@@ -124,7 +124,9 @@ def test_order_parts_workers_and_retries_change_nothing(
     assert len(expected["facts"]) == 7
 
 
-def test_the_path_for_distributed_runners_gives_the_same_graph(base_graph, tiny_model, tmp_path, small_segments):
+def test_the_path_for_distributed_runners_gives_the_same_graph(
+    base_graph, tiny_model, tmp_path, small_segments
+):
     """It shuffles rows where a local build spills them."""
     output = Output(tmp_path / "kg")
     request = Request(str(output.path), (str(base_graph.corpus),), str(tiny_model), distributed=True)

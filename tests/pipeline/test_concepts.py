@@ -3,12 +3,12 @@ import random
 
 import apache_beam as beam
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+from kgpipe.transforms.concepts import LinkConcepts
 
 from kgpipe.cli.main import main
 from kgpipe.schema import Schema, schema_file
 from kgpipe.serve.graph import Graph
 from kgpipe.store.tables import table_schema
-from kgpipe.transforms.concepts import LinkConcepts
 
 SCHEMA = Schema.from_dict(json.loads(schema_file("docred.json").read_text("utf-8")))
 ACME = ("acme", "Acme", "ORG")

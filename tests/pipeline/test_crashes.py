@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from kgpipe.store import folder
 from kgpipe.errors import OutputBusy
+from kgpipe.store import folder
 from kgpipe.store.storage import LocalStorage
 from tests import interruptions
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus

@@ -143,7 +143,7 @@ class Catalogue:
         return bool(described) and stated.isdisjoint(described)
 
     def fit(self, entry_id: str, candidate: Candidate) -> int:
-        """The summed rarity of the words that the entry shares with the candidate's traits and surroundings."""
+        """The summed rarity of the words that the entry shares with the candidate's context."""
         entry, context = self.entries[entry_id], candidate.context
         described = set(words_of(" ".join([entry.name, *entry.aliases, entry.description])))
         for word in described & gazetteer().demonyms.keys():

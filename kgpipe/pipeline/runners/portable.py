@@ -54,7 +54,9 @@ def checked_runner(flags: BeamFlags) -> PipelineRunner:
         def create_job_service(self, options: Any) -> Any:
             handle = super().create_job_service(options)
             if flags.runner_flags:
-                described = handle.job_service.DescribePipelineOptions(beam_job_api_pb2.DescribePipelineOptionsRequest())
+                described = handle.job_service.DescribePipelineOptions(
+                    beam_job_api_pb2.DescribePipelineOptionsRequest()
+                )
                 flags.check_runner_flags(option.name for option in described.options)
             return handle
 

@@ -5,9 +5,9 @@ import shutil
 
 import boto3
 import pytest
+from kgpipe.transforms.files import open_storage
 from moto.server import ThreadedMotoServer
 
-from kgpipe.transforms.files import open_storage
 from tests.builds import CORPUS, NEWCOMER, Output, run, write_corpus
 
 
