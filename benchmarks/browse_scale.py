@@ -30,7 +30,7 @@ from kgpipe.schema import schema_file
 from kgpipe.serve.browse.database import Database
 from kgpipe.serve.explorer.server import ExplorerServer
 from kgpipe.serve.snapshot import Snapshot
-from kgpipe.store.parquet import write_parquet
+from kgpipe.store.parquet import parquet_bytes
 from kgpipe.store.storage import LocalStorage
 from kgpipe.store.tables import TABLE_NAMES, conform, table_schema
 
@@ -103,7 +103,7 @@ def write_graph(folder: Path, facts: int) -> None:
             shards = [pa.table(db.sql(f"FROM rows WHERE part % {parts} = {part}")) for part in range(parts)]
         tables[name] = [f"{name}/part-{number:05}.parquet" for number in range(len(shards))]
         for path, shard in zip(tables[name], shards, strict=True):
-            write_parquet(storage, path, conform(name, shard))
+            storage.write(path, parquet_bytes(conform(name, shard)))
     manifest = {"format_version": 1, "tables": tables, "rdf": [], "schema": schema}
     (folder / "manifest.json").write_text(json.dumps(manifest | {"options": {"base_iri": "urn:x:"}}))
 

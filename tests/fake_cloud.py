@@ -4,11 +4,10 @@ import contextlib
 import email
 import itertools
 import json
-import sys
 import threading
 from base64 import b64encode
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import google_crc32c
@@ -35,7 +34,7 @@ def serving(service):
             self.end_headers()
             self.wfile.write(data)
 
-        do_GET = do_POST = do_PUT = respond
+        do_GET = do_POST = do_PUT = do_DELETE = respond
 
         def log_message(self, *_):
             pass
@@ -52,7 +51,8 @@ def failure(status, message):
 
 
 class FakeDataflow:
-    def __init__(self):
+    def __init__(self, storage):
+        self.storage = storage
         self.jobs = []
         self.state = "JOB_STATE_DONE"
         self.error = None  # a message of the job's
@@ -63,7 +63,7 @@ class FakeDataflow:
         if self.refusal:
             return failure(403, self.refusal)
         if method == "POST":
-            self.jobs.append(Job(json.loads(body)))
+            self.jobs.append(Job(json.loads(body), self.storage))
             self.on_submit(self.jobs[-1])
         if path.endswith("/messages"):
             message = {"messageText": self.error, "messageImportance": "JOB_MESSAGE_ERROR"}
@@ -75,15 +75,14 @@ class FakeDataflow:
 class Job:
     """A job as Dataflow receives it, with the pipeline that it staged."""
 
-    def __init__(self, description):
+    def __init__(self, description, storage):
         environment = description["environment"]
         self.pool = (environment.get("workerPools") or environment["worker_pools"])[0]
         self.options = (environment.get("sdkPipelineOptions") or environment["sdk_pipeline_options"])[
             "options"
         ]
-        self.pipeline = beam_runner_api_pb2.Pipeline.FromString(
-            Path(self.options["pipelineUrl"]).read_bytes()
-        )
+        bucket, _, name = self.options["pipelineUrl"].removeprefix("gs://").partition("/")
+        self.pipeline = beam_runner_api_pb2.Pipeline.FromString(storage.objects[bucket, name][1])
         self.steps = {
             step.unique_name: step
             for step in self.pipeline.components.transforms.values()
@@ -100,19 +99,13 @@ class Job:
                     found[name] = hints["beam:resources:accelerator:v1"].decode()
         return found
 
-    def execute(self, processes=0, **runner_options):
-        """Runs what was staged and nothing else, here or in worker processes, in place of the image."""
+    def execute(self, **runner_options):
+        """Runs what was staged and nothing else, here in place of the image."""
         environment = environments.EmbeddedPythonEnvironment.default()
-        if processes:
-            environment = environments.SubprocessSDKEnvironment.from_command_string(
-                f"{sys.executable} -m apache_beam.runners.worker.sdk_worker_main"
-            )
         pipeline = beam_runner_api_pb2.Pipeline.FromString(self.pipeline.SerializeToString())
         for container in pipeline.components.environments.values():
             container.CopyFrom(environment.to_runner_api(None))
-        runner = FnApiRunner(**runner_options)
-        runner._num_workers = processes or 1
-        return runner.run_via_runner_api(pipeline, PipelineOptions([]))
+        return FnApiRunner(**runner_options).run_via_runner_api(pipeline, PipelineOptions([]))
 
 
 class FakeCloudStorage:
@@ -120,6 +113,8 @@ class FakeCloudStorage:
 
     def __init__(self):
         self.objects = {}  # (bucket, name): (generation, data)
+        self.bytes_read = Counter()  # by name
+        self.is_down = lambda: False  # asked at each request
         self._generations = itertools.count(1)
         self._lock = threading.Lock()
 
@@ -128,6 +123,8 @@ class FakeCloudStorage:
 
     def answer(self, method, path, query, headers, body):
         with self._lock:
+            if self.is_down():
+                return failure(503, "Service unavailable")
             if path.startswith("/batch/"):
                 return self._delete(headers, body)
             bucket, _, name = path.partition("/b/")[2].partition("/o")
@@ -135,6 +132,12 @@ class FakeCloudStorage:
             if query.get("uploadType") == "resumable":
                 target = f"{path}/{json.loads(body)['name'].encode().hex()}"
                 return 200, b"", {"Location": f"http://127.0.0.1:{self.port}{target}"}
+            if method == "DELETE":
+                return (
+                    (204, b"", {})
+                    if self.objects.pop((bucket, name), None)
+                    else failure(404, "No such object")
+                )
             if method == "PUT":
                 return self._write(bucket, bytes.fromhex(name).decode(), query, body)
             if method == "POST":
@@ -145,7 +148,9 @@ class FakeCloudStorage:
             if not name:
                 keys = sorted(k for k in self.objects if k[0] == bucket and k[1].startswith(query["prefix"]))
                 return 200, {"items": [self._describe(*key) for key in keys]}, {}
-            return self._read(bucket, name, query, headers)
+            answer = self._read(bucket, name, query, headers)
+            self.bytes_read[name] += len(answer[1]) if isinstance(answer[1], bytes) else 0
+            return answer
 
     def _read(self, bucket, name, query, headers):
         if (bucket, name) not in self.objects:

@@ -48,6 +48,10 @@ class Fact(NamedTuple):
     object_type: str | None
 
 
+def fact_id(triple: Sequence[str | None]) -> str:
+    return "f" + digest("\0".join(part or "" for part in triple), 10)
+
+
 def pair_key(subject_id: str, object_id: str | None) -> str:
     """The same in both directions, so that a claim meets its inverse."""
     return " ".join(sorted((subject_id, object_id or "")))
@@ -67,7 +71,7 @@ def pool_claims(claims: Iterable[LinkedClaim], schema: Schema) -> Iterator[tuple
             best[claim.doc_id] = max((claim.confidence, claim.signature), best.get(claim.doc_id, (0.0, b"")))
         dates = [claim.date for claim in evidence if claim.date]
         fact = Fact(
-            "f" + digest("\0".join(part or "" for part in triple), 10),
+            fact_id(triple),
             *triple[:2],
             schema.relations[triple[1]].label,
             *triple[2:],

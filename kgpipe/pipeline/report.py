@@ -31,6 +31,7 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
         "seconds": round(now - run.started, 3),
         "stage_seconds": _stage_seconds(run.started, tally.stage_ends | {"commit": now}),
         "rows": manifest["rows"],
+        "spilled": dict(tally.groups["spilled"]),
         "files": {
             "read": counts["files"],
             "unchanged": counts["files_unchanged"],

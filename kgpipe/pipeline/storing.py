@@ -104,9 +104,11 @@ def write_segment(
         stored_profiles = tables["profiles"]
     task.count("documents", len(stored_profiles), "rows")
     profiles = [
-        Profile(doc_id, *head, tuple(map(tuple, forms)), tuple(map(tuple, traits)), neighbours, words, topic)
+        Profile._make(
+            (doc_id, *head, tuple(map(tuple, forms)), tuple(map(tuple, traits)), near, words, topic)
+        )
         for doc_id, encoded in rows_of(stored_profiles)
-        for *head, forms, traits, neighbours, words, topic in json.loads(encoded)
+        for *head, forms, traits, near, words, topic in json.loads(encoded)
     ]
     if run.linking.corrections:
         for mark in {mark for profile in profiles for mark in run.linking.link_rules.sides_naming(profile)}:

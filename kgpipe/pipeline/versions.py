@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -139,4 +140,4 @@ def stored_sources(task: Task, segment: Segment) -> Iterator[tuple[str, str, str
 
 def _document(task: Task, row: dict[str, Any]) -> Document:
     flags = tuple(flag for flag in row["flags"] if flag != MODEL_FAILURE)
-    return Document(**row | {"fields": task.run.carried(row["fields"]), "flags": flags})
+    return replace(Document(**row), fields=task.run.carried(row["fields"]), flags=flags)

@@ -62,7 +62,8 @@ def connected(uri: str) -> Iterator[Client]:
     try:
         with _connecting:
             if scheme not in _clients:
-                _clients[scheme] = {"gs": _CloudStorage, "s3": _S3}.get(scheme, _BeamFiles)(uri)
+                kind = _CloudStorage if scheme == "gs" else _S3 if scheme == "s3" else _BeamFiles
+                _clients[scheme] = kind(uri)
             client = _clients[scheme]
     except (ImportError, ValueError):
         remedy = f"Install kgpipe[{_EXTRAS[scheme]}]." if scheme in _EXTRAS else "Copy the files to a disk."

@@ -16,10 +16,12 @@ import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from kgpipe.extract.extractor import Extractor
+from kgpipe.pipeline import files as input_files
+from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.request import Request
+from kgpipe.pipeline.runners import spill
+from kgpipe.pipeline.runners.cluster import ClusterFlow
 from kgpipe.store.tables import TABLE_NAMES, table_schema
-from kgpipe.transforms import reading
-from pipelines.build_kg import compose
 from tests.builds import CORPUS, NEWCOMER, Output, write_corpus
 
 ROOT = Path(__file__).parents[2]
@@ -99,16 +101,21 @@ def test_progress_goes_to_the_terminal_and_the_summary_to_standard_output(exampl
     assert examples.summary.count(" → ") >= 3
 
 
-def test_a_build_on_a_cpu_imports_no_torch():
-    code = "import sys, kgpipe.pipeline.runners.launch, kgpipe.extract.extractor\n"
-    code += "sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+@pytest.mark.slow
+def test_a_build_on_a_cpu_imports_no_torch(tmp_path):
+    code = "import sys; from kgpipe.cli.main import main\n"
+    code += "sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
+    flags = ["build", "--input", write_corpus(tmp_path / "a.jsonl", CORPUS), "--output", tmp_path / "kg"]
+    assert subprocess.run([sys.executable, "-c", code, *flags, "--device=cpu"], cwd=ROOT).returncode == 0
+    assert Output(tmp_path / "kg").rows("mentions")
 
 
-def test_order_parts_workers_and_retries_change_nothing(
+@pytest.mark.slow
+def test_order_segments_and_worker_processes_change_nothing(
     base_graph, tiny_model, tmp_path, small_segments, monkeypatch
 ):
-    monkeypatch.setattr(reading, "_GROUP_FILES", 1)
+    monkeypatch.setattr(input_files, "_GROUP_FILES", 1)
+    monkeypatch.setattr(spill, "SMALL_RUN", 0)
     monkeypatch.setattr(grpc, "server", lambda *_, **__: pytest.fail("a local build must open no port"))
     files = [write_corpus(tmp_path / f"{-n}.jsonl", {key: CORPUS[key]}) for n, key in enumerate("cadb")]
     output = Output(tmp_path / "kg")
@@ -129,9 +136,9 @@ def test_the_path_for_distributed_runners_gives_the_same_graph(
 ):
     """It shuffles rows where a local build spills them."""
     output = Output(tmp_path / "kg")
-    request = Request(str(output.path), (str(base_graph.corpus),), str(tiny_model), distributed=True)
+    request = Request(str(output.path), (str(base_graph.corpus),), str(tiny_model), remote=True)
     with beam.Pipeline(FnApiRunner()) as pipeline:
-        compose(pipeline, request)
+        compose(ClusterFlow(pipeline, request))
     assert output.content() == base_graph.content()
 
 

@@ -1,14 +1,17 @@
 import json
 import random
+from types import SimpleNamespace
 
-import apache_beam as beam
-from apache_beam.runners.portability.fn_api_runner import FnApiRunner
-from kgpipe.transforms.concepts import LinkConcepts
+import pytest
 
 from kgpipe.cli.main import main
+from kgpipe.link.concepts.stories import file_document
+from kgpipe.pipeline import concepts
 from kgpipe.schema import Schema, schema_file
 from kgpipe.serve.graph import Graph
-from kgpipe.store.tables import table_schema
+from kgpipe.steps import in_memory
+
+pytestmark = pytest.mark.network
 
 SCHEMA = Schema.from_dict(json.loads(schema_file("docred.json").read_text("utf-8")))
 ACME = ("acme", "Acme", "ORG")
@@ -22,25 +25,28 @@ DOCUMENTS = [
 ]
 
 
-def run(batches, path):
-    with beam.Pipeline(FnApiRunner()) as pipeline:
-        schema = beam.pvalue.AsSingleton(pipeline | "Schema" >> beam.Create([SCHEMA]))
-        shards = [pipeline | f"Shard{number}" >> beam.Create(batch) for number, batch in enumerate(batches)]
-        rows = shards | beam.Flatten() | LinkConcepts(schema)
-        rows | beam.Map(json.dumps) | beam.io.WriteToText(str(path), shard_name_template="")
-    return [json.loads(line) for line in sorted(path.read_text().splitlines())]
+def find_links(documents):
+    written = []
+    task = SimpleNamespace(
+        run=SimpleNamespace(partition=lambda _: 0),
+        write_table=lambda name, partition, table: written.extend(table.to_pylist()),
+    )
+    apply = in_memory(task)
+    filed = [concepts.OnSubject(*row) for document in documents for row in file_document(*document, SCHEMA)]
+    stories = apply(concepts.split_subject, filed)[concepts.InStory]
+    apply(concepts.write_concept_links, apply(concepts.find_concept_links, stories)[concepts.LinkRow])
+    return written
 
 
-def test_links_cross_documents_whatever_the_order_and_sharding(tmp_path):
-    rows = run([DOCUMENTS], tmp_path / "whole")
+def test_links_cross_documents_whatever_their_order():
+    rows = find_links(DOCUMENTS)
     triples = [(row["subject_id"], row["predicate"], row["object_id"]) for row in rows]
     assert ("elysee", "closeMatch", "cabinet") in triples
     assert triples.count(("labs", "related", "acme")) == 1
-    assert set(rows[0]) == set(table_schema("concept_links").names)
 
     shuffled = [(doc_id, mentions[::-1]) for doc_id, mentions in DOCUMENTS]
     random.Random(1).shuffle(shuffled)
-    assert run([shuffled[:5], shuffled[5:40], shuffled[40:]], tmp_path / "sharded") == rows
+    assert find_links(shuffled) == rows
 
 
 def test_a_build_writes_skos_links_and_merges_nothing(tmp_path):

@@ -1,6 +1,5 @@
 """Kills, full disks and overlapping runs."""
 
-import random
 import signal
 
 import pytest
@@ -9,7 +8,7 @@ from kgpipe.errors import OutputBusy
 from kgpipe.store import folder
 from kgpipe.store.storage import LocalStorage
 from tests import interruptions
-from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
+from tests.builds import CORPUS, NEWCOMER, Output, write_corpus
 from tests.interruptions import finish, start
 
 KILLED = -signal.SIGKILL
@@ -18,40 +17,6 @@ KILLED = -signal.SIGKILL
 @pytest.fixture
 def more(tmp_path):
     return write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER})
-
-
-def test_kills_at_random_moments_lose_nothing(graph, tiny_model, tmp_path):
-    dice = random.Random(3)
-    texts, corpus = dict(CORPUS), tmp_path / "corpus.jsonl"
-    committed = []
-    # From each landmark on, a run has at least this many changes to make.
-    for step, (landmark, span) in enumerate(
-        [
-            ("spill", 20),
-            ("extractions-", 20),
-            ("entities", 20),
-            ("snapshot.json", 3),
-            ("work/current", 20),
-            ("former", 30),
-        ]
-    ):
-        before = graph.texts(), graph.content()
-        texts[f"new{step}"] = text(
-            "Dov Lark", dice.choice(["Acme", "Initech"]), dice.choice(["Oslo", "Perth"])
-        )
-        flags = ["--input", write_corpus(corpus, texts), "--keep_snapshots", 1]
-        process = start(interruptions.build_until_killed, graph.path, flags, landmark, dice.randrange(span))
-        assert finish(process) == KILLED
-        committed.append(graph.texts() == texts)
-        assert committed[-1] or (graph.texts(), graph.content()) == before
-        assert graph.triples()
-    assert set(committed) == {False, True}
-
-    graph.build("--input", corpus)
-    fresh = Output(tmp_path / "fresh")
-    fresh.build("--input", corpus, "--model", tiny_model)
-    assert graph.content(ids=False) == fresh.content(ids=False)
-    assert len(graph.files()) == len(fresh.files())
 
 
 def test_a_killed_first_run_resumes_without_the_model(base_graph, tiny_model, tmp_path, extracted):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from kgpipe import Graph
 from kgpipe.extract.model import folder
 from tests.builds import CORPUS, NEWCOMER, Output, run, write_corpus
+from tests.interruptions import build_until_killed, finish, start
 
 
 @pytest.fixture
@@ -41,6 +43,16 @@ def test_a_graph_in_format_1_updates(output, tiny_model, tmp_path, extracted):
     assert output.rows("redirects") == redirects != []
     assert len(output.rows("rejects")) == 1
     assert len(output.rows("facts")) == 9
+
+
+@pytest.mark.parametrize("landmark", ["segments", "snapshot.json"])
+def test_a_kill_during_migration_leaves_the_old_graph_whole(output, tiny_model, landmark):
+    before, flags = (output.manifest, output.content()), ["--model", tiny_model]
+    assert finish(start(build_until_killed, output.path, flags, landmark, 0)) == -signal.SIGKILL
+    assert (output.manifest, output.content()) == before
+    ids = output.ids()
+    output.build(*flags)
+    assert (output.manifest["format_version"], output.ids()) == (2, ids)
 
 
 def test_keys_that_a_later_release_adds_are_ignored(graph):

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 import shutil
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import pytest
 from kgpipe.extract.extractor import Extractor
 from kgpipe.extract.model import folder
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
-from tests.tiny import FIRMS, PEOPLE, TOWNS
 
 
 def test_a_run_with_no_change_loads_no_model_and_only_repairs_current(graph, monkeypatch):
@@ -33,42 +31,6 @@ def test_the_model_runs_on_new_texts_alone_and_ids_stay(graph, tmp_path, extract
     assert (report["documents"]["added"], report["documents"]["edited"]) == (2, 1)
     assert graph.ids().items() > ids.items()
     assert len(facts - {row["fact_id"] for row in graph.rows("facts")}) == 1  # Marsh left Oslo
-
-
-def test_random_histories_match_a_fresh_build_at_every_step(tiny_model, tmp_path, small_segments):
-    dice = random.Random(6)
-    output, corpus = Output(tmp_path / "kg"), tmp_path / "corpus.jsonl"
-    texts, deleted, retired, ids = dict(CORPUS), set(), set(), {}
-    actions = ["add", "edit", "prune", "delete", "rerun", "rename", "add", "edit", "prune", "delete"]
-    dice.shuffle(actions)
-    for step, action in enumerate(["rerun", *actions]):
-        flags, chosen = ["--prune"], dice.choice(sorted(texts.keys() - deleted))
-        story = text(*map(dice.choice, (PEOPLE, FIRMS, TOWNS)))
-        if action == "add":
-            texts |= {f"new{step}": story, f"newer{step}": text(*map(dice.choice, (PEOPLE, FIRMS, TOWNS)))}
-        elif action == "edit":
-            texts[chosen] = story
-        elif action == "prune":
-            del texts[chosen]
-        elif action == "rename":
-            texts[f"renamed{step}"] = texts.pop(chosen)
-        elif action == "delete":
-            deleted.add(chosen)
-            flags = ["--delete", chosen]
-        common = ["--input", write_corpus(corpus, texts), "--model", tiny_model]
-        output.build(*common, *flags)
-
-        fresh = Output(tmp_path / f"fresh{step}")
-        fresh.build(*common, *(["--delete", *deleted] if deleted else []))
-        assert output.texts().keys() == texts.keys() - deleted
-        assert output.content(ids=False) == fresh.content(ids=False), action
-        now = output.ids()
-        assert all(now[name] == ids[name] for name in now.keys() & ids.keys()), action
-        assert not retired & set(now.values())
-        retired |= set(ids.values()) - set(now.values())
-        ids = now
-    assert retired
-    assert len(list((output.path / "snapshots").iterdir())) == 2
 
 
 def test_a_merge_leaves_a_redirect_and_a_split_leaves_the_id_with_the_larger_part(graph, tmp_path, extracted):

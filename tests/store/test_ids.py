@@ -1,25 +1,20 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgpipe.store.ids import (
-    Candidate,
-    Claim,
-    Former,
-    Linked,
-    assign_ids,
-    fact_id,
-    heir_of,
-    names_of,
-    successors,
-)
+from kgpipe.facts.pooling import fact_id
+from kgpipe.store.ids import Inheritance, NewEntity, OldEntity, assign_ids, cluster_names, heir_of, successors
+
+
+def names_of(texts):
+    return cluster_names((0, text) for text in texts)[0]
 
 
 def candidate(key, text_hash="t", aliases=()):
-    return Candidate(key, "PER", aliases, (text_hash, 0, f"document of {key}"))
+    return NewEntity(key, "PER", aliases, (text_hash, 0, f"document of {key}"))
 
 
 def former(entity_id, aliases=(), redirected=()):
-    return Former(entity_id, "PER", aliases, redirected)
+    return OldEntity(entity_id, "PER", aliases, redirected)
 
 
 def test_a_cluster_is_followed_through_an_edit():
@@ -35,13 +30,16 @@ def test_a_shared_surname_does_not_pass_an_id_on():
 
 
 def test_the_larger_part_inherits_and_a_tie_goes_to_the_same_name():
-    ada, quill = Linked("Ada", "1"), Linked("Quill", "2")
+    ada, quill = ("Ada", "1"), ("Quill", "2")
     assert heir_of("Quill", {ada: 3, quill: 2}) == ada
     assert heir_of("Quill", {ada: 2, quill: 2}) == quill
 
 
 def test_a_merge_keeps_the_larger_id_and_leads_all_others_straight_to_it():
-    claims = [Claim(1, True, former("small", redirected=("ancient",))), Claim(5, False, former("large"))]
+    claims = [
+        Inheritance(1, True, former("small", redirected=("ancient",))),
+        Inheritance(5, False, former("large")),
+    ]
     ids, redirects = assign_ids("Ada", [candidate("k")], {"k": claims}, [], 3)
     assert ids == {"k": "large"}
     assert sorted(redirects) == [("ancient", "large"), ("small", "large")]

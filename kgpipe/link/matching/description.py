@@ -1,7 +1,7 @@
 """How an entity's name, type and aliases are chosen."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgpipe.link.matching.candidates import commonest
 from kgpipe.link.names.keys import core_of
@@ -41,7 +41,7 @@ def describe(votes: list[Votes], schema: Schema, name: str | None = None) -> tup
 def _summed(all_votes: list[Votes]) -> Votes:
     total: list[Counter] = [Counter() for _ in Votes._fields]
     for votes in all_votes:
-        for counter, counts in zip(total, votes, strict=True):
+        for counter, counts in zip(total, tuple[Any, ...](votes), strict=True):
             counter.update(counts)
     return Votes(*total)
 

@@ -86,7 +86,7 @@ class _Growing:
             candidate.id = f"{candidate.size:04x}{digest}"
             if len(self.votes.names) > 1:
                 candidate.key = commonest(self.votes.names)[1]
-        return [Membership(segment, candidate.id, *member) for segment, *member in members]
+        return [Membership(member[0], candidate.id, *member[1:]) for member in members]
 
     def finish(self, group: str) -> Iterator[Membership | Summary | BlockEntry]:
         yield from self.take_memberships()

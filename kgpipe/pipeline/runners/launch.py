@@ -73,11 +73,11 @@ def _run_here(request: Request, flags: BeamFlags, watch: Watcher) -> dict[str, A
     pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([]))
     with _holding(storage), _spill_folder(storage) as spills, _quiet_beam(), serial_blas():
         workers = Workers(flags.local_workers, spills)
-        compose(flow := LocalFlow(pipeline, request, workers))
+        compose(flow := LocalFlow())
         with storage_errors(storage.root):
             before = read_if_present(storage, MANIFEST)
         try:
-            with flow.running(), watch(workers):
+            with flow.added_to(pipeline, request, workers), watch(workers):
                 pipeline.run().wait_until_finish()
         except BaseException as error:
             workers.stop(error)

@@ -1,5 +1,5 @@
-"""Steps on one machine. Beam's local runner shuffles in memory and has one interpreter lock, so each step
-spills its rows to disk and shares its keys among workers, and Beam's elements only name the files."""
+"""Steps on one machine. Beam's local runner shuffles in memory and has one interpreter lock, so each stage is
+one transform, whose steps spill their rows to disk and share their keys among workers."""
 
 import contextlib
 import os
@@ -7,8 +7,9 @@ import pickle
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import apache_beam as beam
 
@@ -17,95 +18,106 @@ from kgpipe.pipeline.options import plan_run
 from kgpipe.pipeline.request import Request
 from kgpipe.pipeline.runners import spill
 from kgpipe.pipeline.runners.workers import Workers
-from kgpipe.pipeline.task import Task, add_up
+from kgpipe.pipeline.task import Tally, Task, add_up
 from kgpipe.steps import Rows, Step, signature
 from kgpipe.store.storage import storage_errors
 
 _LEAST_MODEL_SHARES = 64  # the model takes most of the time, so no thread may be left with much at the end
 
-_running: dict[str, Workers] = {}  # Beam pickles a step's arguments, which threads cannot be
+Output = tuple[str, str]  # the names of a step and of a type of its rows
+
+
+class _Call(NamedTuple):
+    step: Step
+    work: Work | None  # None for a barrier
+    inputs: list[Output]
+
+
+@dataclass
+class _State:
+    """What passes from stage to stage."""
+
+    run_path: str
+    spills: dict[Output, list[spill.Spill]] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+
+
+_running: dict[str, Workers] = {}  # Beam pickles a transform's arguments, which threads cannot be
 
 
 class LocalFlow:
-    def __init__(self, pipeline: beam.Pipeline, request: Request, workers: Workers) -> None:
+    def __init__(self) -> None:
         self.stage = ""
-        self._workers, self._id = workers, uuid.uuid4().hex
-        self._run = pipeline | beam.Impulse() | "Plan" >> beam.Map(_guarded, self._id, "read", _plan, request)
-        self._results: list[beam.PCollection] = []
+        self._calls: defaultdict[str, list[_Call]] = defaultdict(list)
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        _running[self._id] = self._workers
-        try:
-            yield
-        finally:
-            del _running[self._id]
-
-    def __call__(self, step: Step, *inputs: Rows, work: Work = "python") -> Mapping[type, Rows]:
-        return self._apply(_run_step, step, work, list(dict.fromkeys(c for rows in inputs for c in rows)))
+    def __call__(self, step: Step, *inputs: Rows, work: Work | None = "python") -> Mapping[type, Rows]:
+        self._calls[self.stage].append(_Call(step, work, [output for rows in inputs for output in rows]))
+        return {kind: [(step.__name__, kind.__name__)] for kind in signature(step).gives}
 
     def barrier(self, step: Step) -> Mapping[type, Rows]:
-        earlier, self._results = self._results, []
-        rows = self._apply(_run_barrier, step, "files", [(None, results) for results in earlier])
-        self._run = self._results[0]
-        return rows
+        return self(step, work=None)
 
-    def _apply(
-        self, function: Callable[..., Any], step: Step, work: Work, sources: list[tuple[Any, Any]]
-    ) -> dict[type, Rows]:
-        names = [kind and kind.__name__ for kind, _ in sources]
-        sides = [beam.pvalue.AsSingleton(results) for _, results in sources]
-        call = beam.Map(_guarded, self._id, self.stage, function, (step, work, names), *sides)
-        self._results.append(results := self._run | f"{self.stage}.{step.__name__}" >> call)
-        return {kind: [(kind, results)] for kind in signature(step).gives}
+    @contextlib.contextmanager
+    def added_to(self, pipeline: beam.Pipeline, request: Request, workers: Workers) -> Iterator[None]:
+        _running[key := uuid.uuid4().hex] = workers
+        try:
+            state = pipeline | beam.Impulse()
+            for stage, calls in self._calls.items():
+                state |= stage >> beam.Map(_run_stage, key, pickle.dumps((request, stage, calls)))
+            yield
+        finally:
+            del _running[key]
 
 
-def _guarded(before: Any, workers_id: Any, stage: Any, function: Any, argument: Any, *sides: Any) -> Any:
-    """An element is the pickled path of the run, spills and tally. Bytes cost Beam nothing to weigh."""
-    workers = _running[workers_id]
-    workers.stage = stage
+def _run_stage(before: Any, key: Any, arguments: Any) -> Any:
+    """Its element is pickled, since bytes cost Beam nothing to weigh."""
+    workers = _running[key]
+    request, workers.stage, calls = pickle.loads(arguments)
     try:
-        run_path = pickle.loads(before)[0] if before else ""
-        run_path, spills, tally = function(
-            workers, run_path, argument, [pickle.loads(side)[1:] for side in sides]
-        )
+        with storage_errors(request.output):
+            state = pickle.loads(before) if before else workers.call(_plan, request, workers.folder)
+            for call in calls:
+                if call.work:
+                    _run_step(call, state, workers)
+                else:
+                    workers.call(_run_barrier, call.step, state, workers.folder)
     except Exception as error:
         workers.failure = workers.failure or error  # as it is, before Beam rewords it
         raise
-    tally.stage_ends[stage] = time.time()
-    return pickle.dumps((run_path, spills, tally))
+    state.tally.stage_ends[workers.stage] = time.time()
+    return pickle.dumps(state)
 
 
-def _plan(workers: Workers, _: str, request: Request, __: Any) -> Any:
-    with storage_errors(request.output):
-        return spill.save_run(workers.call(lambda: plan_run(request)), workers.folder), {}, add_up([])
+def _plan(request: Request, folder: str) -> _State:
+    return _State(spill.save_run(plan_run(request), folder))
 
 
-def _run_step(workers: Workers, run_path: str, call: Any, earlier: list[spill.Results]) -> Any:
-    step, work, names = call
-    inputs: dict[str, list[spill.Spill]] = {kind.__name__: [] for kind in signature(step).takes}
-    for name, (spills, _) in zip(names, earlier, strict=True):
-        inputs[name] += spills.get(name, ())
-    slots = spill.count_slots(spill.load_run(run_path))
-    slots = max(4 * slots, _LEAST_MODEL_SHARES) if work == "model" and workers.count > 1 else slots
-    calls = []
+def _run_step(call: _Call, state: _State, workers: Workers) -> None:
+    inputs: dict[str, list[spill.Spill]] = {kind.__name__: [] for kind in signature(call.step).takes}
+    for output in call.inputs:
+        inputs[output[1]] += state.spills.pop(output, ())  # only one step takes each
+    slots = spill.count_slots(spill.load_run(state.run_path))
+    slots = max(4 * slots, _LEAST_MODEL_SHARES) if call.work == "model" and workers.count > 1 else slots
+    shares = []
     for share in (spill.Share(slot, slots) for slot in range(slots)):
         if any(narrowed := [spill.narrow(spills, share) for spills in inputs.values()]):
-            calls.append((step, run_path, narrowed, share))
-    outputs, tallies = defaultdict[str, list[spill.Spill]](list), []
-    for spills, tally in workers.run(calls, in_processes=work == "python"):
+            shares.append((call.step, state.run_path, narrowed, share))
+    tallies = [state.tally]
+    for spills, tally in workers.run(shares, in_processes=call.work == "python"):
         tallies.append(tally)
-        for name, written in spills.items():
-            outputs[name] += written
+        _keep(state, call.step, spills)
+    state.tally = add_up(tallies)
     for consumed in (consumed for spills in inputs.values() for consumed in spills):
-        os.unlink(consumed.path)  # only one step takes each
-    return run_path, outputs, add_up(tallies)
+        os.unlink(consumed.path)
 
 
-def _run_barrier(workers: Workers, run_path: str, call: Any, earlier: list[spill.Results]) -> Any:
-    task = Task(spill.load_run(run_path), add_up(tally for _, tally in earlier))
-    with storage_errors(task.storage.root):
-        spills = workers.call(lambda: spill.write_spills(call[0](task, 0) or (), task, workers.folder))
-        # The commit changes no run, and must not fail for want of space to save one.
-        unchanged = task.run is spill.load_run(run_path)
-        return run_path if unchanged else spill.save_run(task.run, workers.folder), spills, task.tally
+def _run_barrier(step: Step, state: _State, folder: str) -> None:
+    task = Task(run := spill.load_run(state.run_path), state.tally)
+    _keep(state, step, spill.write_spills(step(task, 0) or (), task, folder))
+    if task.run is not run:  # the commit changes no run, and must not fail for want of space to save one
+        state.run_path = spill.save_run(task.run, folder)
+
+
+def _keep(state: _State, step: Step, spills: dict[str, spill.Spill]) -> None:
+    for name, written in spills.items():
+        state.spills.setdefault((step.__name__, name), []).append(written)

@@ -40,7 +40,7 @@ class Share(NamedTuple):
     slots: int
 
 
-Results = tuple[dict[str, list[Spill]], Tally]  # the spills by their type's name
+Results = tuple[dict[str, Spill], Tally]  # the spills by their type's name
 
 
 def count_slots(run: Run) -> int:
@@ -85,7 +85,7 @@ def run_share(
         return write_spills(outputs, task, os.path.dirname(run_path)), task.tally
 
 
-def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, list[Spill]]:
+def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spill]:
     codec, slots = pa.Codec("zstd", 1), 0
     files: dict[type, tuple[BinaryIO, Spill]] = {}
     waiting: defaultdict[tuple[type, int], list[tuple[Any, ...]]] = defaultdict(list)
@@ -95,7 +95,8 @@ def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, list
             path = os.path.join(folder, uuid.uuid4().hex)
             files[kind] = stack.enter_context(open(path, "wb")), Spill(path, slots, {})  # noqa: SIM115
         file, spill = files[kind]
-        packed = codec.compress(data := pickle.dumps(waiting.pop((kind, slot)), pickle.HIGHEST_PROTOCOL))
+        packed = codec.compress(data := pickle.dumps(waiting[kind, slot], pickle.HIGHEST_PROTOCOL))
+        task.tally.groups["spilled"].update(rows=len(waiting.pop((kind, slot))), bytes=len(data))
         spill.chunks.setdefault(slot, []).append((file.tell(), len(packed), len(data)))
         file.write(packed)
 
@@ -109,7 +110,7 @@ def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, list
                 flush(*place)
         for place in list(waiting):
             flush(*place)
-    return {kind.__name__: [spill] for kind, (_, spill) in files.items()}
+    return {kind.__name__: spill for kind, (_, spill) in files.items()}
 
 
 def _read(kind: Any, share: Share, spill: Spill) -> Iterator[Any]:

@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from functools import partial
 from typing import Any
 
 from kgpipe.errors import MachineFailure
@@ -30,7 +31,8 @@ class Workers:
         if in_processes and self.count > 1 and len(calls) > 1:
             futures = [self._pool().submit(run_share, *call) for call in calls]
         else:
-            futures = [self._threads.submit(run_share, *call, self._report_progress) for call in calls]
+            run_here = partial(run_share, report_progress=self._report_progress)
+            futures = [self._threads.submit(run_here, *call) for call in calls]
         try:
             for future in as_completed(futures):
                 yield (results := future.result())
@@ -42,9 +44,9 @@ class Workers:
                 "run again to resume, with a lower --direct_num_workers."
             ) from None
 
-    def call(self, function: Callable[[], Any]) -> Any:
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """On a thread that `stop` waits for."""
-        return self._threads.submit(function).result()
+        return self._threads.submit(function, *arguments).result()
 
     def stop(self, failure: BaseException | None = None) -> None:
         """Returns when nothing writes any more. A process that exits inside the model would abort."""

@@ -87,4 +87,4 @@ class LocalFileSystem:
 
     def checksum(self, path: str) -> str:
         with self.open(path) as file:
-            return hashlib.file_digest(file, "blake2b").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "blake2b").hexdigest()  # type: ignore[call-overload]

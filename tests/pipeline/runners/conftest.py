@@ -5,6 +5,7 @@ import pytest
 from apache_beam.internal.gcp import auth
 from apache_beam.io.filesystems import FileSystems
 
+from kgpipe.store import buckets
 from tests.builds import build_corpus, run
 from tests.fake_cloud import FakeCloudStorage, FakeDataflow, serving
 
@@ -19,6 +20,7 @@ def cloud_storage(monkeypatch):
     monkeypatch.setattr(FileSystems, "_pipeline_options", None)
     with serving(FakeCloudStorage()) as storage:
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", f"http://127.0.0.1:{storage.port}")
+        buckets.use_options({})
         yield storage
 
 
@@ -48,16 +50,15 @@ def loopback_only(monkeypatch):
 
 
 @pytest.fixture
-def dataflow(tmp_path):
-    (tmp_path / "tmp").mkdir()
-    with serving(FakeDataflow()) as service:
+def dataflow(cloud_storage):
+    with serving(FakeDataflow(cloud_storage)) as service:
         service.flags = [
             "--runner=Dataflow",
             f"--dataflow_endpoint=http://localhost:{service.port}",
             "--no_auth",
             "--project=some-project",
             "--region=us-central1",
-            f"--temp_location={tmp_path / 'tmp'}",
+            "--temp_location=gs://bucket/tmp",
             "--sdk_container_image=localhost/kgpipe:1",
         ]
         service.build = lambda *flags: run("build", *service.flags, *flags)

@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 
-import apache_beam as beam
 import pytest
 from apache_beam.options.pipeline_options import PipelineOptions, WorkerOptions
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
@@ -21,9 +20,7 @@ A100 = "type:nvidia-tesla-a100;count:1;install-nvidia-driver"
 @pytest.fixture
 def one_step(monkeypatch):
     """For tests of what follows a submission. The real graph takes two seconds to build."""
-    monkeypatch.setattr(
-        "kgpipe.pipeline.runners.launch.compose", lambda pipeline, _: pipeline | beam.Impulse()
-    )
+    monkeypatch.setattr("kgpipe.pipeline.runners.launch.compose", lambda flow: None)
 
 
 def submitted(dataflow, *flags):
@@ -57,7 +54,11 @@ def test_a_gpu_job_gets_its_defaults_and_does_not_grow_with_the_corpus(dataflow,
         (tmp_path / name).mkdir()
         for number in range(files):
             write_corpus(tmp_path / name / f"{number}.jsonl", CORPUS)
-        flags = ("--input", tmp_path / name, "--output", tmp_path / "kg", "--model=someone/model")
+        flags = (
+            f"--input=file://{tmp_path / name}",
+            f"--output=file://{tmp_path}/kg",
+            "--model=someone/model",
+        )
         jobs.append(submitted(dataflow, *flags, "--device=cuda"))
     small, job = jobs
     assert job.steps.keys() == small.steps.keys()
@@ -72,19 +73,16 @@ def test_a_gpu_job_gets_its_defaults_and_does_not_grow_with_the_corpus(dataflow,
     assert set(job.accelerators().values()) == {L4}
     # Dataflow gives fused steps the union of their hints, so shuffles must fence the GPU in.
     for name in job.accelerators():
-        assert all(step.startswith("Extract/") for step in fusable_with(job, name))
+        assert {step for step in fusable_with(job, name) if "AddUp" not in step} == {name}
     # One task lists the files, so a shuffle must come before each step that they fan out to.
-    for lister, reader in (("ListInput", "SplitFiles"), ("SplitFiles", "ReadShards")):
-        (first,), (second,) = (
-            [name for name in job.steps if f"/{step}/" in name] for step in (lister, reader)
-        )
-        assert second not in fusable_with(job, first)
+    for lister, reader in (("list_input", "split_files"), ("split_files", "read_shards")):
+        assert f"read.{reader}" in job.steps
+        assert f"read.{reader}" not in fusable_with(job, f"read.{lister}")
 
 
 def test_a_hint_of_the_users_moves_to_extraction(dataflow):
     job = submitted(dataflow, *REMOTE, f"--resource_hints=accelerator={A100}", "--disk_size_gb=200")
-    assert set(job.accelerators().values()) == {A100}
-    assert all(name.startswith("Extract/") for name in job.accelerators())
+    assert job.accelerators() == {"extract.extract_texts": A100}
     assert job.pool["diskSizeGb"] == 200
 
 
@@ -105,7 +103,6 @@ def test_beams_flags_override_the_defaults(dataflow, device, flag, expected):
 
 def test_all_that_is_wrong_is_reported_together(dataflow, tmp_path, tiny_model, monkeypatch):
     monkeypatch.setattr(build_dataflow, "_has_client", lambda: False)
-    # Only an endpoint that is spelled "localhost" may take local paths.
     flags = ("--runner=Dataflow", f"--dataflow_endpoint=http://127.0.0.1:{dataflow.port}")
     code, out, message = run(
         "build", *flags, "--input", tmp_path, "--output", tmp_path / "kg", "--model", tiny_model
@@ -118,7 +115,7 @@ def test_all_that_is_wrong_is_reported_together(dataflow, tmp_path, tiny_model, 
     assert (
         f"--temp_location {tmp_path} is not" in run("build", *flags, *REMOTE, "--temp_location", tmp_path)[2]
     )
-    assert list(tmp_path.iterdir()) == [tmp_path / "tmp"]
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(
@@ -166,7 +163,22 @@ def test_the_end_of_a_job_gives_the_exit_code(
 def test_the_defaults_pass_the_checks_that_beam_makes_for_the_real_service(dataflow, one_step, monkeypatch):
     monkeypatch.setattr(PipelineOptionsValidator, "is_service_runner", lambda _: True)
     monkeypatch.setattr(PipelineOptionsValidator, "validate_endpoint_url", lambda *_: True)  # it has a port
-    flags = (*REMOTE, "--device=cuda", "--temp_location=gs://bucket/tmp", "--dry_run=true")
+    flags = (*REMOTE, "--device=cuda", "--dry_run=true")
     assert dataflow.build(*flags)[:2] == (0, "The job is valid. Nothing was submitted.\n")
     assert dataflow.jobs == []
     assert "Invalid job_name" in dataflow.build(*flags, "--job_name=No Name")[2]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--runner=FlinkRunner", "--flink_master=localhost:1"],
+        ["--runner=SparkRunner", "--spark_master_url=spark://localhost:1"],
+        ["--runner=PortableRunner", "--job_endpoint=localhost:1"],
+    ],
+)
+def test_no_cluster_is_sent_paths_that_only_the_launcher_has(flags, tmp_path):
+    code, _, message = run("build", *flags, "--input", tmp_path, "--output", tmp_path / "kg")
+    assert code == 2
+    assert f"--input {tmp_path} is a local path" in message
+    assert f"--output {tmp_path / 'kg'} is a local path" in message

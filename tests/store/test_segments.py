@@ -1,6 +1,5 @@
-from kgpipe.store.extractions import decode_extraction, encode_extraction
-
 from kgpipe.records import Extraction, Mention, Relation, Span
+from kgpipe.store.segments import decode_extraction, encode_extraction
 
 
 def test_an_extraction_is_stored_exactly_and_without_its_text():

@@ -1,0 +1,59 @@
+"""Builds on a real Flink, with its workers in processes of their own."""
+
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.builds import CORPUS, NEWCOMER, Output, write_corpus
+
+JAR = Path(__file__).parents[3] / "deploy/flink/target/job-server.jar"
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (shutil.which("java") and JAR.exists()), reason="needs Java, and `mvn -f deploy/flink package`"
+    ),
+]
+
+
+def processes_of(launcher):
+    """Its Python workers, and the addresses on which any of its processes listens."""
+    workers, addresses = [], set()
+    try:
+        for process in (psutil.Process(launcher.pid), *psutil.Process(launcher.pid).children(recursive=True)):
+            addresses |= {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN}
+            workers += [process] * any("sdk_worker_main" in part for part in process.cmdline())
+    except psutil.NoSuchProcess:
+        return [], set()
+    return workers, addresses
+
+
+def test_an_update_equals_the_local_one_though_a_worker_is_killed(local_graph, tmp_path):
+    remote, local = (
+        Output(shutil.copytree(local_graph.path, tmp_path / name)) for name in ("flink", "local")
+    )
+    corpus = write_corpus(tmp_path / "more.jsonl", {"c": CORPUS["c"] + " So it is said.", "e": NEWCOMER})
+    flags = ("--input", corpus, "--delete", "b")
+    local.build(*flags)
+
+    command = [sys.executable, "-m", "kgpipe", "build", "--output", remote.path, *flags, "--parallelism=2"]
+    command += ["--runner=FlinkRunner", f"--flink_job_server_jar={JAR}"]
+    seen, addresses, killed = set(), set(), None
+    with (tmp_path / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as launcher:
+        while launcher.poll() is None:
+            workers, listening = processes_of(launcher)
+            seen |= {worker.pid for worker in workers}
+            addresses |= listening
+            if workers and not killed and any(remote.path.glob("segments/*remote*")):
+                (killed := workers[0]).kill()
+            time.sleep(0.5)
+    assert launcher.returncode == 0, (tmp_path / "log").read_text()
+    assert killed
+    assert len(seen) > 2
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert remote.content() == local.content()

@@ -1,0 +1,96 @@
+"""What an update leaves as it is."""
+
+import os
+
+import pytest
+
+from kgpipe.pipeline import decision, fingerprints, reading, storing
+from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
+from tests.tiny import FIRMS, PEOPLE, TOWNS
+
+
+@pytest.fixture
+def worked_on(monkeypatch):
+    """The names of the files that are parsed, and the ids of the documents that are profiled."""
+    found, read, profile = [], reading.read_shard, storing.profile_document
+    monkeypatch.setattr(
+        reading, "read_shard", lambda s, *a: found.append(s.file.path.rpartition("/")[2]) or read(s, *a)
+    )
+    monkeypatch.setattr(storing, "profile_document", lambda i, *a: found.append(i) or profile(i, *a))
+    return found
+
+
+@pytest.fixture
+def nightly(tiny_model, tmp_path, small_segments):
+    output = Output(tmp_path / "kg")
+    (corpus := tmp_path / "corpus").mkdir()
+    write_corpus(corpus / "old.jsonl", CORPUS, ["{broken"])
+    output.corpus = corpus
+    output.update = lambda *flags: output.build("--input", corpus, "--prune", *flags)
+    output.update("--model", tiny_model, "--max_reject_rate=0.5")
+    return output
+
+
+def test_only_new_files_are_parsed_and_only_new_documents_profiled(nightly, worked_on):
+    before = set(nightly.manifest["tables"]["documents"])
+    write_corpus(nightly.corpus / "new.jsonl", {"e": NEWCOMER})
+    report = nightly.update()
+    assert worked_on == ["new.jsonl", "e"]
+    assert before & set(nightly.manifest["tables"]["documents"])
+    assert (report["files"]["unchanged"], report["documents"]["unchanged"]) == (1, 4)
+    assert len(nightly.rows("rejects")) == 1
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_seen(nightly):
+
+    before = (file := nightly.corpus / "old.jsonl").stat()
+    file.write_text(file.read_text().replace("Lima", "Oslo"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert nightly.update()["documents"]["edited"] == 2
+
+
+def test_a_record_that_lost_to_a_duplicate_returns_when_the_winner_goes(nightly):
+    rival = write_corpus(nightly.corpus / "rival.jsonl", {"a": CORPUS["a"] + " So it is said."})
+    nightly.update()
+    assert nightly.texts()["a"] != CORPUS["a"]
+    rival.unlink()
+    nightly.update()
+    assert nightly.texts() == CORPUS
+
+
+@pytest.mark.parametrize(
+    ("part", "redone"), [("of_reading", ["old.jsonl"]), ("of_segments", [*CORPUS]), ("of_linking", [])]
+)
+def test_changed_code_redoes_only_its_own_part(nightly, monkeypatch, worked_on, extracted, part, redone):
+    before = nightly.content()
+    monkeypatch.setattr(fingerprints, part, lambda: "changed")
+    report = nightly.update()
+    assert (sorted(worked_on), extracted) == (redone, [])
+    assert report["status"] == ("unchanged" if part == "of_reading" else "updated")
+    assert nightly.content() == before
+    worked_on.clear()
+    nightly.update()
+    assert worked_on == []
+
+
+@pytest.mark.slow
+def test_many_nights_leave_few_files(nightly, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(decision, "_SEGMENT_DOCUMENTS", 8)
+    for night in range(20):
+        story = text(*(names[night % len(names)] for names in (PEOPLE, FIRMS, TOWNS)))
+        write_corpus(nightly.corpus / f"{night}.jsonl", {f"night{night}": story})
+        nightly.update("--keep_snapshots=1")
+    fresh = Output(tmp_path / "fresh")
+    fresh.build("--input", nightly.corpus, "--model", tiny_model, "--max_reject_rate=0.5")
+    assert nightly.content(ids=False) == fresh.content(ids=False)
+    assert len(nightly.files()) <= 2 * len(fresh.files())
+
+
+def test_clean_up_spares_a_clusters_job_until_it_is_overtaken(graph, tmp_path):
+    live = graph.path / "segments/000002-remote0123456789ab-00000/documents.parquet"
+    live.parent.mkdir()
+    live.write_bytes(b"being written")
+    graph.build("--input", graph.corpus)
+    assert live.exists()
+    graph.build("--input", write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER}))
+    assert not live.exists()
