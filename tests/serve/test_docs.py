@@ -1,4 +1,4 @@
-"""The recipes run as they are printed, and the reference agrees with the schemas."""
+"""The recipes run as they are printed, the reference agrees with the schemas, and links lead somewhere."""
 
 import json
 import re
@@ -67,3 +67,19 @@ def test_the_worked_example_of_confidence():
     assert (
         combined_confidence([(0.8, document_signature(text)) for text in ("one text", "and another")]) == 0.84
     )
+
+
+def test_every_link_leads_to_a_file_and_its_heading():
+    broken = []
+    for page in (*DOCS.glob("*.md"), *DOCS.parent.glob("*.md"), *DOCS.parent.glob("labels/*.md")):
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text("utf-8")):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
