@@ -1,6 +1,6 @@
 """The records that flow between stages. Offsets count code points in the document's text, end excluded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 Status = Literal["stated", "ended", "denied", "uncertain"]
@@ -25,6 +25,9 @@ class Document:
     flags: tuple[str, ...] = ()  # warnings that do not stop extraction, such as "other_language"
     version: str | None = None  # this and the next tell which of two records of one id is the later
     updated: str | None = None  # ISO 8601
+    has_hashed_id: bool = field(
+        default=False, compare=False
+    )  # of its text as given, which may have been HTML
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 _READERS = (
     "charset-normalizer",
+    "lemminflect",
     "lxml",
     "markdown-it-py",
     "py3langid",
-    "pypdf",
+    "pypdfium2",
     "python-docx",
     "trafilatura",
 )

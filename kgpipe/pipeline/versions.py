@@ -58,7 +58,7 @@ class Version(NamedTuple):
 
 
 def version_of(document: Document) -> Version:
-    has_url_alone = document.url and document.doc_id == text_id(document.text)
+    has_url_alone = document.url and (document.has_hashed_id or document.doc_id == text_id(document.text))
     return Version(
         document.doc_id,
         document.source,

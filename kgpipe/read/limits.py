@@ -5,7 +5,7 @@ MIB = 1 << 20
 TEXT_CHARACTERS = 16_000_000
 RECORD_BYTES = 64 * MIB  # a line, row or JSON value; a text, Markdown or HTML file
 BINARY_FILE_BYTES = 512 * MIB  # PDF and DOCX, which are mostly pictures
-DOCX_XML_BYTES = 128 * MIB
+XML_BYTES = 128 * MIB  # in one Office, OpenDocument or EPUB file
 NESTING = 100  # JSON and Markdown
 HTML_NESTING = 1000  # tags that nobody closed pile up in real pages
 

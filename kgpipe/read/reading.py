@@ -1,5 +1,6 @@
 """A shard as documents and rejects."""
 
+import re
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -127,22 +128,23 @@ def _parquet_rows(shard: Shard, content: Content, options: ReadOptions) -> Itera
 def _prose(content: Content, format: str) -> Prose:
     # The parsers take up to a second to import, so only those in use are.
     if format == "pdf":
-        from kgpipe.read.formats.pdf import read_pdf
+        from kgpipe.read.formats.pdf.document import read_pdf
 
         return read_pdf(content.read_whole(limits.BINARY_FILE_BYTES))
     if format == "docx":
-        from kgpipe.read.formats.docx import read_docx
+        from kgpipe.read.formats.office.docx import read_docx
 
         return read_docx(content.read_whole(limits.BINARY_FILE_BYTES))
     data = content.read_whole(limits.RECORD_BYTES)
     if looks_binary(content.head):
         raise binary_fault()
     if format == "html":
-        from kgpipe.read.formats.html import read_html
+        from kgpipe.read.formats.markup.html import read_html
 
-        return read_html(data)
+        declared = re.search(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", data[:4096], re.IGNORECASE)
+        return read_html(decode(data, declared[1].decode() if declared else None))
     if format == "markdown":
-        from kgpipe.read.formats.markdown import read_markdown
+        from kgpipe.read.formats.markup.markdown import read_markdown
 
         return read_markdown(decode(data))
     return Prose(decode(data))

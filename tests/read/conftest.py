@@ -45,7 +45,7 @@ def make_pdf():
         )
 
     def make_pdf(*pages, password=None, title=None):
-        """A page is a list of lines, or None for a picture."""
+        """A page is a list of lines, a string of drawing operators, or None for a picture."""
         writer = PdfWriter()
         for lines in pages:
             page, stream = writer.add_blank_page(595, 842), DecodedStreamObject()
@@ -60,9 +60,11 @@ def make_pdf():
                     Type="/Font", Subtype="/Type1", BaseFont="/Helvetica", Encoding="/WinAnsiEncoding"
                 )
                 page.update(dictionary(Resources=dictionary(Font=dictionary(F=font))))
-                shown = "".join(f"<{line.encode('cp1252').hex()}> Tj T* " for line in lines)
-                stream.set_data(f"BT /F 11 Tf 14 TL 50 800 Td {shown}ET".encode())
-            page.replace_contents(stream)
+                if not isinstance(lines, str):
+                    shown = "".join(f"<{line.encode('cp1252').hex()}> Tj T* " for line in lines)
+                    lines = f"BT /F 11 Tf 14 TL 50 800 Td {shown}ET"
+                stream.set_data(lines.encode("cp1252"))
+            page.replace_contents(stream.flate_encode())
         if title:
             writer.add_metadata({"/Title": title})
         if password is not None:

@@ -61,8 +61,8 @@ def test_markdown_gives_its_prose(read):
     blocks = [
         "Marie",
         "Marie Curie was born in Warsaw & left.",
-        "one",
-        "two",
+        "• one",
+        "• two",
         "a | b",
         "c | d",
         "Indented <prose>.",
@@ -141,15 +141,11 @@ def test_docx_gives_its_blocks_in_order(read, word_file):
 
 
 def test_word_files_that_cannot_be_read_say_why(read, word_file, monkeypatch):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("xl/workbook.xml", "")
-    assert read("a.xlsx", buffer.getvalue()).faults == [("", "unsupported_format")]
     assert read("a.docx", word_file[:5000]).faults == [("", "damaged")]
     assert read(
         "a.docx", b"\xd0\xcf\x11\xe0" + bytes(508) + "EncryptedPackage".encode("utf-16-le")
     ).faults == [("", "encrypted")]
-    monkeypatch.setattr(limits, "DOCX_XML_BYTES", 1000)
+    monkeypatch.setattr(limits, "XML_BYTES", 1000)
     assert read("a.docx", word_file).faults == [("", "file_too_large")]
 
 

@@ -3,7 +3,7 @@
 import datetime
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kgpipe.read import limits
@@ -39,7 +39,11 @@ def record_document(record: Record, source: str, options: ReadOptions, fields: F
     text = _text(record.get(fields.text), fields.text)
     given_id = _string(record.get(fields.id)).strip() if fields.id is not None else ""
     doc_id = escape_surrogates(plain_id(given_id)) or text_id(text)
-    return _document(doc_id, source, text, record, fields, (), options)
+    if "<" in text or "&" in text:
+        from kgpipe.read.formats.markup.html_tree import without_markup
+
+        text = without_markup(text)  # the id stays that of the text as it was given
+    return replace(_document(doc_id, source, text, record, fields, (), options), has_hashed_id=not given_id)
 
 
 def _document(

@@ -1,0 +1,1 @@
+"""HTML and Markdown, and the prose of any tree that is shaped like HTML."""

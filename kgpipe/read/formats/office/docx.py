@@ -1,0 +1,93 @@
+"""The prose of a Word file: paragraphs, tables, text boxes and notes, with tracked changes accepted."""
+
+import io
+
+import docx
+from lxml import etree
+
+from kgpipe.read.faults import Fault
+from kgpipe.read.formats.markup.blocks import join_blocks, prose_of
+from kgpipe.read.formats.office.packages import open_package, plain_xml, rename
+from kgpipe.read.records.documents import Prose
+
+_HTML = {"p": "p", "tbl": "table", "tr": "tr", "tc": "td", "br": "br", "cr": "br", "li": "li", "sup": "sup"}
+_CHARACTERS = {"tab": " ", "noBreakHyphen": "-"}
+_UNSEEN = ("vanish", "strike", "dstrike")
+_OFF = ("0", "false", "off", "baseline", "subscript")
+
+
+def read_docx(data: bytes) -> Prose:
+    open_package(data)
+    document = docx.Document(io.BytesIO(data))
+    roots = [plain_xml(document.part.blob)]
+    for relation in document.part.rels.values():
+        if relation.reltype.endswith(("/footnotes", "/endnotes")) and not relation.is_external:
+            roots.append(plain_xml(relation.target_part.blob))
+    styles = {style.get("styleId"): style for style in plain_xml(etree.tostring(document.styles.element))}
+    fault = None
+    if roots[0].find(".//altChunk") is not None:
+        fault = Fault(
+            "unsupported_format", "a part of it is an embedded file; open it in Word and save it again"
+        )
+    text = join_blocks(prose_of(_as_html(root, styles)) for root in roots)
+    properties = document.core_properties
+    # A file with no properties is given some by the library, and their title is nobody's.
+    title = "" if properties.title == "Word Document" else properties.title
+    return Prose(text, {"title": title, "author": properties.author}, fault=fault)
+
+
+def _as_html(root: etree._Element, styles: dict[str, etree._Element]) -> etree._Element:
+    # Deleted text, the old place of moved text, former formatting, and the second copy of each text box.
+    etree.strip_elements(root, "del", "moveFrom", "rPrChange", "pPrChange", "Fallback", "rt")
+    for element in root.iter():
+        element.text, element.tail = (
+            element.text if element.tag == "t" else _CHARACTERS.get(element.tag),
+            None,
+        )
+    run_styles = {name: _switches(style) for name, style in styles.items()}
+    for paragraph in list(root.iter("p")):
+        style = _value(paragraph, "pPr/pStyle")
+        for run in paragraph.xpath("r | */r | sdt/*/r"):
+            switches = (
+                run_styles.get(style, {}) | run_styles.get(_value(run, "rPr/rStyle"), {}) | _switches(run)
+            )
+            if any(map(switches.get, _UNSEEN)):
+                run.clear()
+            elif switches.get("vertAlign"):
+                run.tag = "sup"
+        holders = (paragraph, styles.get(style, paragraph))
+        if not style.startswith("Heading") and any(
+            _value(it, "pPr/numPr/numId").strip("0") for it in holders
+        ):
+            paragraph.tag = "li"
+        for box in reversed(paragraph.findall(".//txbxContent")):
+            paragraph.addnext(box)
+    for table in root.iter("tbl"):
+        _fill_merged_cells(table)
+    etree.strip_elements(root, "pPr")  # its tab stops are no tabs
+    rename(root, _HTML)
+    return root
+
+
+def _fill_merged_cells(table: etree._Element) -> None:
+    above: dict[int, etree._Element] = {}
+    for row in table.findall("tr"):
+        column = 0
+        for cell in row.findall("tc"):
+            width = int(_value(cell, "tcPr/gridSpan") or 1)
+            cell.set("colspan", str(width))
+            if cell.find("tcPr/vMerge") is None or _value(cell, "tcPr/vMerge") == "restart":
+                above[column] = cell
+            elif column in above:
+                above[column].set("rowspan", str(int(above[column].get("rowspan", 1)) + 1))
+                row.remove(cell)
+            column += width
+
+
+def _switches(holder: etree._Element) -> dict[str, bool]:
+    return {setting.tag: setting.get("val") not in _OFF for setting in holder.findall("rPr/*")}
+
+
+def _value(element: etree._Element, path: str) -> str:
+    found = element.find(path)
+    return "" if found is None else found.get("val", "")

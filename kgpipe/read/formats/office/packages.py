@@ -1,0 +1,54 @@
+"""What the formats that are zipped XML have in common: Word, PowerPoint, Excel, OpenDocument and EPUB."""
+
+import io
+import re
+import zipfile
+
+from lxml import etree
+
+from kgpipe.read import limits
+from kgpipe.read.faults import Fault, too_large
+from kgpipe.read.formats.detection import OLE_SIGNATURE
+
+_MEDIA = re.compile(
+    r"(?i)\.(?:png|jpe?g|gif|bmp|tiff?|webp|[ew]mf|mp[34]|m4[av]|mov|wav|[ot]tf)\Z|/embeddings/"
+)
+
+
+def open_package(data: bytes) -> zipfile.ZipFile:
+    """Raises `Fault` for one that no parser should see."""
+    encrypted = Fault("encrypted", "the file is encrypted; save a copy without the password")
+    if data.startswith(OLE_SIGNATURE):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise encrypted
+        raise Fault("unsupported_format", "it is an old Office file; save it as DOCX or PPTX")
+    package = zipfile.ZipFile(io.BytesIO(data))
+    parts = package.infolist()
+    # zipfile never returns more than a part declares.
+    if sum(part.file_size for part in parts) > limits.BINARY_FILE_BYTES:
+        raise too_large("the unpacked file", limits.BINARY_FILE_BYTES, "file_too_large")
+    if sum(part.file_size for part in parts if not _MEDIA.search(part.filename)) > limits.XML_BYTES:
+        raise too_large("the unpacked text", limits.XML_BYTES, "file_too_large")
+    manifest = "META-INF/manifest.xml"  # OpenDocument's
+    if manifest in package.namelist() and b"encryption-data" in package.read(manifest):
+        raise encrypted
+    return package
+
+
+def plain_xml(data: bytes) -> etree._Element:
+    """With no namespaces in the names of its elements and attributes."""
+    root = etree.fromstring(
+        data, etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    )
+    etree.strip_elements(root, etree.Entity, with_tail=False)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        for name, value in element.items():
+            element.set(name.rpartition("}")[2], value)
+    return root
+
+
+def rename(root: etree._Element, html_tags: dict[str, str]) -> None:
+    """Gives elements the names of their like in HTML. All others are no more than their text."""
+    for element in root.iter():
+        element.tag = html_tags.get(element.tag, "span")

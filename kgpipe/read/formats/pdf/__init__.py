@@ -1,0 +1,1 @@
+"""PDF: glyphs to spans, spans to lines and blocks, and blocks to paragraphs."""
