@@ -58,7 +58,8 @@ def decide(task: Task, _: int) -> Iterator[OldSegment | OldTable | Checkpoint]:
         )
     task.run = run = replace(run, touched=None, failed_files=frozenset())
     changed = any(counts[f"documents_{change}"] for change in _CHANGES) or counts["reject_lists_changed"]
-    if previous and not changed and not run.damaged and previous.get("fingerprint") == run.fingerprint:
+    is_current = previous and run.same_model and previous.get("fingerprint") == run.fingerprint
+    if is_current and not changed and not run.damaged:
         return
 
     documents, characters = tally.groups["segment_documents"], tally.groups["segment_characters"]

@@ -84,8 +84,8 @@ class Run:
         return _fingerprint(__version__, self.code["linking"], self.segment_fingerprint, options)
 
     def can_keep(self, segment: Segment) -> bool:
-        is_whole = self.damaged.isdisjoint(segment.files)
-        return segment.fingerprint == self.segment_fingerprint and is_whole and not self.renames
+        is_current = self.same_model and segment.fingerprint == self.segment_fingerprint
+        return is_current and self.damaged.isdisjoint(segment.files) and not self.renames
 
     @property
     def checkpoint_folder(self) -> str:

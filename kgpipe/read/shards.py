@@ -21,7 +21,7 @@ from kgpipe.read.options import ReadOptions
 # Where a shard must decompress all that precedes it, their number bounds the wasted work.
 _MOST_SEQUENTIAL_SHARDS = 256
 # A file in a bucket is downloaded to be split, and again to be read, so it gets few and large shards.
-_REMOTE_SHARD_BYTES, _MOST_REMOTE_SHARDS = 32 << 20, 16
+_REMOTE_SHARD_BYTES, _MOST_REMOTE_SHARDS = 64 << 20, 8
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from kgpipe.errors import KgpipeError
 
 _EXTRAS = {"gs": "gcp", "s3": "aws"}
 _LEAST_READ, _MOST_READ = 1 << 16, 1 << 23  # bytes in one request
+_READ_AHEAD_RATIO = 32
 
 _options: dict[str, Any] = {}
 _clients: dict[str, "Client"] = {}
@@ -87,7 +88,7 @@ class _Reader(io.RawIOBase):
     """Reads further ahead the longer it reads in sequence, so that a seek wastes little."""
 
     def __init__(self, blob: Blob) -> None:
-        self._blob, self._position, self._start, self._data, self._ahead = blob, 0, 0, b"", _LEAST_READ
+        self._blob, self._position, self._start, self._data, self._sought = blob, 0, 0, b"", 0
 
     def read(self, size: int | None = -1) -> bytes:
         start = self._position
@@ -95,9 +96,10 @@ class _Reader(io.RawIOBase):
         held_end = self._start + len(self._data)
         if start < end and not self._start <= start < end <= held_end:
             in_sequence = self._start <= start <= held_end
-            self._ahead = min(2 * self._ahead, _MOST_READ) if in_sequence else _LEAST_READ
+            self._sought = self._sought if in_sequence else start
+            ahead = min(max((start - self._sought) // _READ_AHEAD_RATIO, _LEAST_READ), _MOST_READ)
             held = self._data[start - self._start :] if in_sequence else b""
-            stop = min(max(end, start + self._ahead), self._blob.size)
+            stop = min(max(end, start + ahead), self._blob.size)
             with connected(self._blob.uri) as client:
                 self._start, self._data = start, held + client.read(self._blob, start + len(held), stop)
         self._position = max(start, end)

@@ -16,7 +16,7 @@ def test_nothing_above_the_inputs_own_folder_is_in_a_table_or_an_export(tiny_mod
 
 
 def test_the_run_that_deletes_a_document_erases_its_text_and_diff_still_tells(graph, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("KGPIPE_CACHE", str(tmp_path / "cache"))
     secret = f"{NEWCOMER} The password is swordfish."
     graph.build("--input", write_corpus(tmp_path / "more.jsonl", {"e": secret}), "--keep_snapshots", 3)
     graph.build("--min_confidence", 0.2)

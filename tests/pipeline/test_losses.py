@@ -155,6 +155,8 @@ def test_damage_is_noticed_and_mended_with_the_same_ids(graph, tmp_path, part):
     before, triples = graph.content(), graph.triples()
     assert before["redirects"]
     path = graph.path / "snapshots" / graph.manifest["snapshot"]["name"] / part
+    if part in ("documents", "extractions"):
+        path = min(graph.path.glob(f"segments/*/{part}.parquet"))
     path = min(path.iterdir()) if path.is_dir() else path
     if part in ("entities", "extractions"):
         path.unlink()

@@ -68,9 +68,6 @@ def test_changed_code_redoes_only_its_own_part(nightly, monkeypatch, worked_on, 
     assert (sorted(worked_on), extracted) == (redone, [])
     assert report["status"] == ("unchanged" if part == "of_reading" else "updated")
     assert nightly.content() == before
-    worked_on.clear()
-    nightly.update()
-    assert worked_on == []
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ from kgpipe.steps import Rows, Step, signature
 from kgpipe.store.storage import storage_errors
 
 # One coder for all rows, since Flink and Spark cannot flatten collections whose coders differ.
-_ENCODED = tuple[bytes, bytes]
+_ENCODED = beam.typehints.Tuple[bytes, bytes]
 _HELD_BYTES = 64 << 20  # of one group
 
 

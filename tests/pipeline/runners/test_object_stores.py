@@ -118,8 +118,8 @@ def test_every_reader_opens_a_graph_in_a_bucket(bucket, local_graph, tiny_model,
 
 @pytest.mark.parametrize("suffix", ["jsonl", "csv"])
 def test_input_is_downloaded_less_than_twice(cloud_storage, tiny_model, tmp_path, suffix, monkeypatch):
-    monkeypatch.setattr("kgpipe.read.shards._REMOTE_SHARD_BYTES", 1 << 20)
-    padding = "x" * 100_000
+    monkeypatch.setattr("kgpipe.read.shards._REMOTE_SHARD_BYTES", 8 << 20)
+    padding = "x" * 450_000
     lines = {
         "jsonl": [json.dumps({"id": n, "text": NEWCOMER, "other": padding}) for n in range(60)],
         "csv": ["id,text,other", *(f"{n},{NEWCOMER},{padding}" for n in range(60))],
@@ -128,7 +128,7 @@ def test_input_is_downloaded_less_than_twice(cloud_storage, tiny_model, tmp_path
     output = Output(tmp_path / "kg")
     output.build("--input", f"gs://bucket/{name}", "--model", tiny_model)
     assert len(output.texts()) == 60
-    assert len(data) <= cloud_storage.bytes_read[name] <= 2 * len(data)
+    assert 1 < cloud_storage.bytes_read[name] / len(data) <= 2
 
     cloud_storage.bytes_read.clear()
     assert output.build("--input", f"gs://bucket/{name}")["status"] == "unchanged"

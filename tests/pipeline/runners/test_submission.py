@@ -76,13 +76,13 @@ def test_a_gpu_job_gets_its_defaults_and_does_not_grow_with_the_corpus(dataflow,
         assert {step for step in fusable_with(job, name) if "AddUp" not in step} == {name}
     # One task lists the files, so a shuffle must come before each step that they fan out to.
     for lister, reader in (("list_input", "split_files"), ("split_files", "read_shards")):
-        assert f"read.{reader}" in job.steps
-        assert f"read.{reader}" not in fusable_with(job, f"read.{lister}")
+        (first,), (second,) = ([n for n in job.steps if f".{step}/ParDo" in n] for step in (lister, reader))
+        assert second not in fusable_with(job, first)
 
 
 def test_a_hint_of_the_users_moves_to_extraction(dataflow):
     job = submitted(dataflow, *REMOTE, f"--resource_hints=accelerator={A100}", "--disk_size_gb=200")
-    assert job.accelerators() == {"extract.extract_texts": A100}
+    assert job.accelerators() == {"extract.extract_texts/ParDo(_RunStep)": A100}
     assert job.pool["diskSizeGb"] == 200
 
 
