@@ -1,8 +1,11 @@
 """Arguments that the commands which read a graph have in common."""
 
 import argparse
+import dataclasses
 import io
+import json
 import sys
+from collections.abc import Iterable
 
 
 def add_folder(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +22,36 @@ def add_min_confidence(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_limit(parser: argparse.ArgumentParser, things: str, default: int) -> None:
+    parser.add_argument(
+        "--limit", type=_count, default=default, metavar="N", help=f"most {things} to print ({default})"
+    )
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("table", "json"), default="table", help="default: table")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=1, default=dataclasses.asdict))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    tolerate_narrow_terminal_encoding()
+    for line in lines:
+        print(line)
+
+
 def tolerate_narrow_terminal_encoding() -> None:
     """A name that the terminal's encoding lacks is spelled out, instead of ending the command."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
 def _probability(text: str) -> float:

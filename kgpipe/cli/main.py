@@ -14,6 +14,8 @@ from kgpipe.errors import KgpipeError
 COMMANDS = {
     "build": "build a graph from a corpus, or bring it up to date",
     "show": "sum up a graph, or say what it knows about a name",
+    "search": "find the passages that answer a question",
+    "paths": "say how two entities are connected",
     "query": "run SPARQL on a graph",
     "explore": "browse a graph in a local web page",
     "export": "write a graph as Turtle, JSON-LD, GraphML or Neo4j CSV",

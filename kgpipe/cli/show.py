@@ -2,7 +2,7 @@
 
 import sys
 
-from kgpipe.cli.graph_arguments import add_folder, add_min_confidence, tolerate_narrow_terminal_encoding
+from kgpipe.cli.graph_arguments import add_folder, add_format, add_min_confidence, print_json, print_lines
 from kgpipe.cli.main import Parser
 
 
@@ -19,6 +19,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument(
         "--limit", type=int, default=50, metavar="N", help="most facts to print (50); 0 for all"
     )
+    add_format(parser)
     args = parser.parse_intermixed_args(argv)
     if args.limit < 0:
         parser.error("--limit must be 0 or more")
@@ -28,18 +29,24 @@ def main(argv: list[str]) -> int:
     from kgpipe.serve.browse import terminal
     from kgpipe.serve.browse.database import Database
     from kgpipe.serve.browse.facts import Filter
+    from kgpipe.serve.browse.overview import overview
+    from kgpipe.serve.browse.report import entity_report
     from kgpipe.serve.snapshot import Snapshot
 
     db = Database(Snapshot.open(args.folder))
     style = terminal.Style.of(sys.stdout)
-    if args.name:
-        predicate = args.relation and terminal.find_relation(db.schema, args.relation)
-        only = Filter(args.min_confidence, predicate)
-        lines = terminal.describe_name(
-            db, " ".join(args.name), only, min(args.limit or sys.maxsize, 2**62), style
+    name, limit = " ".join(args.name), min(args.limit or sys.maxsize, 2**62)
+    only = Filter(args.min_confidence, args.relation and terminal.find_relation(db.schema, args.relation))
+    if args.format == "table":
+        lines = (
+            terminal.describe_name(db, name, only, limit, style)
+            if args.name
+            else terminal.describe_graph(db, style)
         )
+        print_lines(list(lines))
+    elif args.name:
+        entity, *namesakes = terminal.find_entities(db, name)
+        print_json(entity_report(db, entity, only, limit) | {"namesakes": namesakes})
     else:
-        lines = terminal.describe_graph(db, style)
-    tolerate_narrow_terminal_encoding()
-    print(*lines, sep="\n")
+        print_json(overview(db, 10))
     return 0

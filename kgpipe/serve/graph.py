@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +14,23 @@ import rdflib
 from rdflib import XSD
 
 from kgpipe.errors import KgpipeError
+from kgpipe.serve import lookup
+from kgpipe.serve.browse.database import Database
+from kgpipe.serve.browse.entities import Entity
 from kgpipe.serve.exports.linked_data import ntriples_blocks
 from kgpipe.serve.exports.property_graph import PropertyGraph
 from kgpipe.serve.exports.selection import Selection
+from kgpipe.serve.search.candidates import check_question
+from kgpipe.serve.search.hits import Hit, search
+from kgpipe.serve.search.index import Index
+from kgpipe.serve.search.progress import open_index
 from kgpipe.serve.snapshot import Snapshot
 from kgpipe.serve.sparql.store import SparqlStore, Term
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from kgpipe.serve import paths
 
 _PYTHON_TYPES: dict[str, Callable[[str], Any]] = {
     str(XSD.integer): int,
@@ -62,6 +72,20 @@ class Graph:
             return result
         return [dict(zip(result.variables, map(_plain, row), strict=True)) for row in result.rows]
 
+    def search(self, question: str, limit: int = 5) -> list[Hit]:
+        """The passages that answer a question, best first. The first search of a snapshot indexes it."""
+        check_question(question)
+        return search(self._index, question, limit)
+
+    def find(self, name: str, limit: int = 10) -> list[Entity]:
+        """Entities with this name, alias or id, and then those with a similar name."""
+        return lookup.find(self._database, name, limit)
+
+    def paths(self, name: str, other_name: str, limit: int = 3) -> "list[paths.Path]":
+        """How two entities are connected, the closest connection first. Each is given by a name or its id."""
+        first, last = (lookup.resolve(self._database, each) for each in (name, other_name))
+        return self._path_finder.paths(first, last, limit)
+
     def to_networkx(self, *, min_confidence: float = 0.0) -> "nx.MultiDiGraph":
         """Nodes are entity ids and edge keys are fact ids. Literals are lists among a node's attributes."""
         import networkx as nx
@@ -86,6 +110,20 @@ class Graph:
         for block in ntriples_blocks(Selection(self._snapshot, min_confidence), provenance):
             graph.parse(data=block, format="nt")
         return graph
+
+    @cached_property
+    def _database(self) -> Database:
+        return Database(self._snapshot)
+
+    @cached_property
+    def _index(self) -> Index:
+        return open_index(self._snapshot)
+
+    @cached_property
+    def _path_finder(self) -> "paths.PathFinder":
+        from kgpipe.serve.paths import PathFinder  # SciPy is slow to import
+
+        return PathFinder(self._index.entities, self._database)
 
     def _read(self, path: Path, columns: Sequence[str] | None) -> pa.Table:
         try:

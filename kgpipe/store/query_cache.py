@@ -1,4 +1,4 @@
-"""Where SPARQL stores are kept between queries. They hold a graph's names, outside the graph's folder."""
+"""Where SPARQL stores and search indexes are kept. They hold a graph's text, outside the graph's folder."""
 
 import contextlib
 import hashlib
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kgpipe.store.manifest import MANIFEST
 
-_STORES = "sparql"
+SPARQL, SEARCH = "sparql", "search"
 _ORIGIN = "origin"  # a file that names the graph's folder
 _OWNER_ONLY = 0o700
 
@@ -23,16 +23,16 @@ def forget_graph(folder: str | os.PathLike[str]) -> list[Path]:
 
     Call it once the new manifest is in place. Returns the stores of this graph that could not be removed.
     """
-    homes = [cache / _STORES / _home_name(folder) for cache in _cache_folders()]
+    homes = [cache / kind / _home_name(folder) for cache in _cache_folders() for kind in (SPARQL, SEARCH)]
     for home in homes:
         shutil.rmtree(home, ignore_errors=True)
         _forget_deleted_graphs(home.parent)
     return [home for home in homes if os.path.exists(home)]
 
 
-def home_of(folder: Path) -> Path:
+def home_of(folder: Path, kind: str = SPARQL) -> Path:
     """The place for a graph's store, inside a folder that no other user can enter."""
-    stores = cache_folder() / _STORES
+    stores = cache_folder() / kind
     stores.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
     if stores.stat().st_mode & 0o077:
         stores.chmod(_OWNER_ONLY)

@@ -144,3 +144,13 @@ def test_a_passage_holds_all_its_evidence_and_a_mention(text, evidence, mentions
 def test_a_quotation_marks_what_it_skips():
     text = "One\nline. Two. Three. Four."
     assert quotation(text, [Span(22, 27), Span(0, 9), Span(10, 14)]) == "One line. Two. … Four."
+
+
+def test_json(kgpipe, graph_dir):
+    assert json.loads(kgpipe("show", graph_dir, "--format", "json")[1])["documents"] == 5
+    marie = json.loads(kgpipe("show", graph_dir, "Curie", "--format", "json", "--relation", "spouse")[1])
+    (fact,) = marie["facts"]
+    assert (marie["id"], fact["object"]["name"], fact["doc_id"]) == ("marie", "Pierre Curie", "curie")
+    assert fact["sentence"] == "Curie married Pierre Curie."
+    paris = json.loads(kgpipe("show", graph_dir, "Paris", "--format", "json")[1])
+    assert [other["id"] for other in paris["namesakes"]] == ["paris_tx"]

@@ -69,7 +69,7 @@ def describe_graph(db: Database, style: Style) -> Iterator[str]:
 
 
 def describe_name(db: Database, name: str, only: Filter, limit: int, style: Style) -> Iterator[str]:
-    entity, *namesakes = _find(db, name)
+    entity, *namesakes = find_entities(db, name)
     yield f"{style.bold(printable(entity.name))} ({_kind(entity)})  {style.dim(printable(entity.id))}"
     if entity.aliases:
         yield printable("Also called: " + "; ".join(entity.aliases))
@@ -114,7 +114,7 @@ def find_relation(schema: Schema, text: str) -> str:
     raise KgpipeError(f"The graph has no relation {text!r}. {remedy}")
 
 
-def _find(db: Database, name: str) -> list[Entity]:
+def find_entities(db: Database, name: str) -> list[Entity]:
     if found := entities.named(db, name, 1 + 2 * _LIST_LENGTH):
         return found
     if name.isprintable() and (entity := entities.find_entity(db, name)):
