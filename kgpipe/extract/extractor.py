@@ -18,6 +18,7 @@ from kgpipe.extract.model.folder import CONFIDENCE_FLOOR, TOKENIZER, WEIGHTS, Mo
 from kgpipe.extract.model.layout import WordSpan
 from kgpipe.extract.model.tokens import Window, WindowTokenizer
 from kgpipe.extract.model.weights import load_weights
+from kgpipe.extract.preparation import prepare
 from kgpipe.records import Extraction
 from kgpipe.schema import Schema
 
@@ -99,10 +100,14 @@ class Predictor:
             yield from found
 
     def extract(self, texts: Sequence[str]) -> list[Extraction]:
-        windows = [self.tokenizer.windows(text) for text in texts]
+        prepared = [prepare(text) for text in texts]
+        windows = [rewriting.windows(self.tokenizer) for rewriting in prepared]
         candidates = self.candidates(list(chain.from_iterable(windows)))
         with serial_blas():
-            return [self.stitch(text, parts, candidates) for text, parts in zip(texts, windows, strict=True)]
+            return [
+                rewriting.restored(self.stitch(rewriting.text, parts, candidates))
+                for rewriting, parts in zip(prepared, windows, strict=True)
+            ]
 
     def stitch(self, text: str, windows: Sequence[Window], candidates: Iterator[Candidates]) -> Extraction:
         """Takes one of `candidates` for each window."""

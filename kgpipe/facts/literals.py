@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from kgpipe.text.quoting import without_quote_marks
+
 # Spelled out, since importing rdflib would cost `kgpipe show` a quarter of its time.
 XSD = "http://www.w3.org/2001/XMLSchema#"
 STRING, INTEGER, DECIMAL = XSD + "string", XSD + "integer", XSD + "decimal"
@@ -71,7 +73,7 @@ def typed_literal(texts: Iterable[str], kind: str) -> Literal:
     A date takes the precision of any other mention that agrees with it.
     """
     parse = parse_time if kind == "time" else parse_number
-    texts = [_without_stray_punctuation(text) for text in texts]
+    texts = [_without_stray_punctuation(without_quote_marks(text)) for text in texts]
     parsed = [literal for text in texts if (literal := parse(text))]
     if not parsed:
         return Literal(" ".join(unicodedata.normalize("NFC", texts[0]).split()), STRING)

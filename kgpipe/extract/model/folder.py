@@ -16,7 +16,7 @@ from kgpipe.settings import parse_settings
 
 FORMAT_VERSION = 1
 # Raise this when the same model would extract something else from the same text.
-EXTRACTOR_VERSION = 3
+EXTRACTOR_VERSION = 4
 CONFIDENCE_FLOOR = 0.1
 
 CONFIG, WEIGHTS, TOKENIZER, SCHEMA = "config.json", "weights.safetensors", "tokenizer.json", "schema.json"

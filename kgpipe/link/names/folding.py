@@ -5,6 +5,8 @@ import unicodedata
 
 from anyascii import anyascii
 
+from kgpipe.text.quoting import without_quote_marks
+
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 _PLAIN = str.maketrans("‘’‚‛′“”„‟″‐‑−", "'''''\"\"\"\"\"---") | _INVISIBLE
 _ACCENTED_LATIN = re.compile("[\u00c0-\u024f\u02b9-\u02bf\u0300-\u036f\u1e00-\u1eff]+")
@@ -17,7 +19,7 @@ def tidy(text: str) -> str:
     """The same string, however its file was saved: one form of space, quote and accent."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_PLAIN)
-    return " ".join(text.split())
+    return " ".join(without_quote_marks(text).split())
 
 
 def unaccent(text: str) -> str:
