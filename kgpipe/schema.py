@@ -31,6 +31,22 @@ class RelationType:
     range: tuple[str, ...] = ()  # the object's
     single_valued: bool = False  # a subject has one true value, for all time
     country_object: bool = False  # a demonym as object means the country, not its language or people
+    one_at_a_time: bool = False  # it has one value at any time, as an office has one holder
+    permanent: bool = False  # it never ends
+    symmetric: bool = False
+    inverse: str | None = None
+    implies: tuple[str, ...] = ()  # in this and the next, `^name` runs from the object to the subject
+    excludes: tuple[str, ...] = ()  # for one pair
+    acyclic: bool = False
+    containment: bool = False  # the subject lies within the object, so as values the two agree
+    background: bool = False  # of little news to a reader, such as geography, so it is listed last
+
+    @property
+    def is_permanent(self) -> bool:
+        return self.permanent or self.single_valued
+
+
+_LISTS = ("domain", "range", "implies", "excludes")
 
 
 @dataclass(frozen=True)
@@ -50,7 +66,7 @@ class Schema:
         return {
             "types": {name: asdict(entity_type) for name, entity_type in self.types.items()},
             "relations": {
-                name: asdict(relation) | {"domain": list(relation.domain), "range": list(relation.range)}
+                name: asdict(relation) | {key: list(getattr(relation, key)) for key in _LISTS}
                 for name, relation in self.relations.items()
             },
         }
@@ -70,9 +86,7 @@ class Schema:
         try:
             types = {name: EntityType(**fields) for name, fields in data["types"].items()}
             relations = {
-                name: RelationType(
-                    **fields | {side: tuple(fields.get(side, ())) for side in ("domain", "range")}
-                )
+                name: RelationType(**fields | {key: tuple(fields.get(key, ())) for key in _LISTS})
                 for name, fields in data["relations"].items()
             }
         except (AttributeError, KeyError, TypeError) as error:
@@ -86,6 +100,17 @@ class Schema:
             for name, relation in relations.items()
             for type_name in relation.domain + relation.range
             if type_name not in types
+        ]
+        problems += [
+            f"relation {name} names the relation {other!r}, which is not defined"
+            for name, relation in relations.items()
+            for other in (*relation.implies, *relation.excludes, *filter(None, [relation.inverse]))
+            if str(other).removeprefix("" if other == relation.inverse else "^") not in relations
+        ]
+        problems += [
+            f"relation {name} cannot be both symmetric and acyclic"
+            for name, relation in relations.items()
+            if relation.symmetric and relation.acyclic
         ]
         if problems:
             raise KgpipeError(f"The relation schema is wrong: {'; '.join(problems)}.")

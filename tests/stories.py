@@ -8,9 +8,11 @@ from dataclasses import asdict
 import pyarrow.parquet as pq
 
 from kgpipe.facts.claims import find_claims
-from kgpipe.facts.pooling import LinkedClaim, mark_conflicts, pool_claims
+from kgpipe.facts.consistency import apply_verdicts, weigh_claims
+from kgpipe.facts.rows import End, LinkedClaim, Policy, pair_key
 from kgpipe.records import Document, Extraction, Mention, Relation, Span
 from kgpipe.schema import Schema, schema_file
+from kgpipe.steps import in_memory
 from kgpipe.store.rdf.triples import DEFAULT_BASE_IRI, rdf_shards
 from kgpipe.store.tables import TABLE_NAMES, make_table, parquet_options, table_of, table_schema
 
@@ -21,7 +23,8 @@ MARKUP = re.compile(r"\{(.+?)\|(\w+):(\w+)\}", re.DOTALL)
 class Story:
     """A document whose mentions are marked `{text|TYPE:key}`. Mentions with one key are one entity.
 
-    Each sentence comes with what it states: (subject key, predicate, object key, confidence).
+    Each sentence comes with what it states: (subject key, predicate, object key, confidence), and perhaps
+    a status.
     """
 
     def __init__(self, doc_id, *sentences, **fields):
@@ -39,27 +42,27 @@ class Story:
                 text, position = text + name, match.end()
             text += marked[position:]
             relations += [
-                Relation(self.keys.index(s), p, self.keys.index(o), confidence, (Span(start, len(text)),))
-                for s, p, o, confidence in stated
+                Relation(self.keys.index(s), p, self.keys.index(o), sure, (Span(start, len(text)),), *status)
+                for s, p, o, sure, *status in stated
             ]
             text += " "
         self.document = Document(doc_id, f"{doc_id}.txt", text, **fields)
         self.extraction = Extraction(tuple(mentions), tuple(relations))
 
-    def linked(self):
-        types = {mention.cluster: mention.type for mention in self.extraction.mentions}
-        for claim in find_claims(self.document, self.extraction, SCHEMA):
-            subject, target = (
-                (self.keys[c], types[c]) for c in (claim.subject_cluster, claim.object_cluster)
-            )
-            yield LinkedClaim("", *subject, *(target if claim.object_value is None else (None, None)), *claim)
+    def linked(self, schema=SCHEMA):
+        ends = {m.cluster: End(self.keys[m.cluster], m.type) for m in self.extraction.mentions}
+        for claim in find_claims(self.document, self.extraction, schema):
+            subject, target = ends[claim.subject_cluster], ends[claim.object_cluster]
+            target = target if claim.object_value is None else None
+            yield LinkedClaim(pair_key(subject, target), subject, target, *claim)
 
 
-def pooled(claims):
-    """The `facts` and `evidence` tables."""
-    evidence = dict(pool_claims(claims, SCHEMA))
-    rows = (claim._asdict() | {"fact_id": fact.fact_id} for fact, own in evidence.items() for claim in own)
-    return table_of(table_schema("facts"), mark_conflicts(evidence, SCHEMA)), make_table("evidence", rows)
+def pooled(claims, schema=SCHEMA, min_confidence=0.3):
+    """The `facts`, `evidence` and `withheld` tables."""
+    weighed = weigh_claims(in_memory(Policy(schema, min_confidence)), list(claims))
+    return [
+        table_of(table_schema(name), rows) for name, rows in apply_verdicts(*weighed, min_confidence).items()
+    ]
 
 
 def tables_of(stories, same_as=None, **other_rows):
@@ -88,7 +91,8 @@ def tables_of(stories, same_as=None, **other_rows):
     rows = {"documents": [asdict(story.document) for story in stories], "mentions": mentions}
     rows |= {"entities": entities, "merges": merges} | other_rows
     tables = {name: make_table(name, rows.get(name, [])) for name in TABLE_NAMES}
-    tables["facts"], tables["evidence"] = pooled(claim for story in stories for claim in story.linked())
+    claims = (claim for story in stories for claim in story.linked())
+    tables["facts"], tables["evidence"], tables["withheld"] = pooled(claims)
     return tables
 
 
@@ -140,7 +144,7 @@ STORIES = [
         (
             "Among its children is {Maria Skłodowska|PER:marie}, born there in {1868|TIME:born}.",
             ("marie", "P19", "warsaw", 0.7),
-            ("marie", "P569", "born", 0.55),
+            ("marie", "P569", "born", 0.65),
         ),
         ("Unemployment stands at {3.5|NUM:rate} per cent.", ("poland", "P1198", "rate", 0.6)),
         date="2023",

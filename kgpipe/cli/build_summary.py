@@ -6,6 +6,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgpipe.facts.ranking import interest
+from kgpipe.schema import Schema
 from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest
 from kgpipe.store.parquet import read_parquet, rows_of
 from kgpipe.store.storage import Storage, read
@@ -40,6 +42,8 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
     if report["status"] == "updated":
         model = printable(report["model"]["name"])
         yield f"  model      {model}: {extraction['extracted']:,} extracted, {extraction['reused']:,} reused"
+    if report["withheld"]:
+        yield f"  withheld   {_by_cause(report['withheld'])} (claims; see the withheld table)"
     if report["rejects"]:
         yield f"  rejects    {_by_cause(report['rejects'])} (see the rejects table)"
     if any(report["files"]["skipped"].values()):
@@ -98,13 +102,19 @@ def _estimate(report: Mapping[str, Any], workers: int) -> str:
 
 
 def _sample_facts(storage: Storage, manifest: Manifest) -> Iterator[str]:
-    """The best attested facts of one file, no two with the same subject or relation."""
+    """The most telling facts of one file, no two with the same subject, object or relation."""
     facts = read_parquet(storage, manifest["tables"]["facts"][0])
-    facts = facts.sort_by([("doc_count", "descending"), ("confidence", "descending")]).slice(0, 200)
+    schema = Schema.from_manifest(manifest)
+    merits = [
+        interest(schema, *row) for row in rows_of(facts, "predicate", "confidence", "doc_count", "ended")
+    ]
     chosen: list[dict[str, Any]] = []
-    for fact in facts.to_pylist():
-        is_new = all(
-            fact[column] != other[column] for other in chosen for column in ("subject_id", "predicate")
+    for fact in facts.take(pc.array_sort_indices(pa.array(merits), "descending")[:200]).to_pylist():
+        ends = {fact["subject_id"], fact["object_id"]} - {None}
+        is_new = not fact["ended"] and all(
+            fact["predicate"] != other["predicate"]
+            and ends.isdisjoint((other["subject_id"], other["object_id"]))
+            for other in chosen
         )
         if is_new and len(chosen) < _SAMPLES:
             chosen.append(fact)
@@ -114,7 +124,9 @@ def _sample_facts(storage: Storage, manifest: Manifest) -> Iterator[str]:
     for path in manifest["tables"]["entities"]:
         table = read_parquet(storage, path, ["entity_id", "name"])
         names.update(
-            rows_of(table.filter(pc.is_in(table["entity_id"], pa.array(wanted))), "entity_id", "name")
+            rows_of(
+                table.filter(pc.is_in(table["entity_id"], pa.array(wanted, pa.string()))), "entity_id", "name"
+            )
         )
         if len(names) == len(wanted):
             break

@@ -18,7 +18,7 @@ examples:
 def main(argv: list[str]) -> int:
     parser = Parser("kgpipe export", "Write a graph in another tool's format.", _EPILOG)
     add_folder(parser)
-    parser.add_argument("--format", required=True, choices=("turtle", "jsonld", "graphml", "neo4j"))
+    parser.add_argument("--format", required=True, choices=("turtle", "jsonld", "graphml", "neo4j", "shapes"))
     parser.add_argument(
         "--to",
         required=True,
@@ -41,6 +41,7 @@ def main(argv: list[str]) -> int:
     from kgpipe.serve.exports.neo4j import write_neo4j
     from kgpipe.serve.exports.property_graph import PropertyGraph
     from kgpipe.serve.exports.selection import Selection
+    from kgpipe.serve.exports.shapes import shapes_of
     from kgpipe.serve.snapshot import Snapshot
     from kgpipe.text.printing import counted
 
@@ -56,12 +57,15 @@ def main(argv: list[str]) -> int:
         with contextlib.nullcontext(sys.stdout.buffer) if args.to == "-" else replacing(target, mode) as out:
             if args.format == "graphml":
                 write_graphml(PropertyGraph(selection), out)
+            elif args.format == "shapes":
+                out.write(shapes_of(snapshot.schema).encode())
             else:
                 write_linked_data(selection, args.format, not args.no_provenance, out)
 
     sys.stdout.flush()  # a failure must come before the word of success
     [(entities, facts)] = selection.rows("SELECT (SELECT count(*) FROM entities), count(*) FROM kept_facts")
     sizes = f"{counted(entities, 'entity', 'entities')} and {counted(facts, 'fact')}"
+    sizes = "the shapes" if args.format == "shapes" else sizes
     print(f"Wrote {sizes} to {'standard output' if args.to == '-' else target}", file=sys.stderr)
     if command:
         print("With the database stopped, import them by:", file=sys.stderr)

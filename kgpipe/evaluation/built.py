@@ -28,7 +28,13 @@ def built_extractions(
         mentions[row["doc_id"]].append(
             Mention(row["start"], row["end"], row["text"], row["type"], row["cluster"])
         )
-    for row in graph.table("evidence").to_pylist():
+    rows = graph.table("evidence").to_pylist()
+    is_mapped = isinstance(documents[0], MappedDocument)
+    # Labels such as Re-DocRED's are for one document at a time, and allow what the graph's schema does not.
+    if "withheld" in graph.manifest["tables"] and not is_mapped:
+        withheld = graph.table("withheld").to_pylist()
+        rows += (row for row in withheld if row["reason"] in ("contradicted", "wrong_type"))
+    for row in rows:
         spans = tuple(Span(**span) for span in row["spans"])
         relations[row["doc_id"]].append(
             Relation(

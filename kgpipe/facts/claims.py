@@ -1,15 +1,17 @@
-"""What one document claims: its relations that may become facts, with literals typed and no text."""
+"""What one document claims: its relations, with literals typed, periods read, and no text."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 from kgpipe.facts.confidence import DECIMALS
 from kgpipe.facts.literals import Literal, typed_literal
+from kgpipe.facts.periods import stated_period
 from kgpipe.facts.qualifiers import Phrase, number_phrase, time_phrase
 from kgpipe.facts.signatures import document_signature, sentence_signature
-from kgpipe.records import Document, Extraction, Mention, Span
+from kgpipe.records import ASSERTED, Document, Extraction, Mention, Span
 from kgpipe.schema import Schema
 
 # In a relation's label.
@@ -28,29 +30,25 @@ class Claim(NamedTuple):
     spans: tuple[Span, ...]
     date: str | None  # the document's
     signature: bytes
+    status: str  # the model's, or else why it can be no fact
+    valid_from: str | None
+    valid_to: str | None
 
 
 def find_claims(document: Document, extraction: Extraction, schema: Schema) -> list[Claim]:
-    """Leaves out self-loops, and relations outside their domain or range.
-
-    A text in another language than the model's states nothing, since what the model finds there is noise.
-    """
-    if "other_language" in document.flags:
-        return []
-    types = {mention.cluster: mention.type for mention in extraction.mentions}
+    """Leaves out what no correction could make a fact: a loop, and a literal that is misplaced."""
+    by_cluster = defaultdict(list)
+    for mention in extraction.mentions:
+        by_cluster[mention.cluster].append(mention)
+    literals = {cluster for cluster, own in by_cluster.items() if schema.types[own[0].type].is_literal}
     relations = [
         relation
-        for relation in extraction.relations
-        if relation.subject_cluster != relation.object_cluster
-        and schema.allows(types[relation.subject_cluster], relation.predicate, types[relation.object_cluster])
+        for relation in (*extraction.relations, *extraction.withheld)
+        if relation.subject_cluster != relation.object_cluster and relation.subject_cluster not in literals
     ]
     if not relations:
         return []
-
-    literal_mentions = defaultdict(list)
-    for mention in extraction.mentions:
-        if schema.types[mention.type].is_literal:
-            literal_mentions[mention.cluster].append(mention)
+    names = [Span(m.start, m.end) for m in extraction.mentions if m.cluster not in literals]
 
     @cache
     def sign_sentence(start: int, end: int) -> bytes:
@@ -59,12 +57,26 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
     signature = document_signature(document.text)
     claims = []
     for relation in relations:
-        value = datatype = None
-        if mentions := literal_mentions.get(relation.object_cluster):
-            kind, label = schema.types[mentions[0].type].kind, schema.relations[relation.predicate].label
-            if (literal := _literal(document.text, mentions, relation.spans, kind, label)) is None:
+        described, mentions = schema.relations[relation.predicate], by_cluster[relation.object_cluster]
+        value = datatype = start = end = None
+        status: str = relation.status
+        if relation.object_cluster in literals:
+            kind = schema.types[mentions[0].type].kind
+            if (literal := _literal(document.text, mentions, relation.spans, kind, described.label)) is None:
                 continue
             value, datatype = literal
+            status = status if mentions[0].type in (described.range or [mentions[0].type]) else "wrong_type"
+        elif status in ASSERTED and relation.spans and not (described.is_permanent or described.background):
+            first, last = min(relation.spans).start, max(relation.spans).end
+            near = names[bisect_left(names, (first,)) : bisect_left(names, (last,))]
+            subjects, objects = (
+                [Span(m.start, m.end) for m in by_cluster[c]]
+                for c in (relation.subject_cluster, relation.object_cluster)
+            )
+            start, end = stated_period(
+                document.text, relation.spans, (subjects, objects), near, status == "ended", document.date
+            )
+            status = "ended" if end and document.date and end < document.date[: len(end)] else status
         claims.append(
             Claim(
                 document.doc_id,
@@ -77,6 +89,10 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
                 relation.spans,
                 document.date,
                 signature + b"".join(sign_sentence(*span) for span in relation.spans),
+                # What the model finds in another language is noise.
+                "other_language" if "other_language" in document.flags else status,
+                start,
+                end,
             )
         )
     return claims

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from kgpipe.errors import KgpipeError
-from kgpipe.link.catalogue.corrections import WRONG_FACT, Correction, LinkRules, WrongFacts, read_corrections
+from kgpipe.link.catalogue.corrections import OF_FACTS, Correction, LinkRules, WrongFacts, read_corrections
 from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.schema import Schema
 from kgpipe.settings import known_keys
@@ -28,8 +28,8 @@ class LinkingOptions:
             )
 
     @cached_property
-    def has_wrong_facts(self) -> bool:
-        return any(correction.action == WRONG_FACT for correction in self.corrections)
+    def corrects_facts(self) -> bool:
+        return any(correction.action in OF_FACTS for correction in self.corrections)
 
     @cached_property
     def wrong_facts(self) -> WrongFacts:
@@ -62,7 +62,7 @@ class LinkingOptions:
 def add_linking_arguments(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     kept = f"kept for later runs; `{NONE}` drops it"
     parser.add_argument(
-        "--corrections", metavar="CSV", help=f"must-links, cannot-links and wrong facts ({kept})"
+        "--corrections", metavar="CSV", help=f"must-links, cannot-links, wrong and right facts ({kept})"
     )
     parser.add_argument("--catalogue", metavar="FILE", help=f"known entities, as CSV or JSON Lines ({kept})")
     parser.add_argument(

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Literal, Protocol
 
+from kgpipe.facts.consistency import weigh_claims
 from kgpipe.link.linker import link
 from kgpipe.link.matching.rows import GroupedProfile
 from kgpipe.pipeline import (
     commit,
     comparing,
     concepts,
+    corrected_facts,
     decision,
     extracting,
     facts,
@@ -92,10 +94,13 @@ def compose(flow: Flow) -> None:
     )
     flow(ids.write_entities, named[ids.EntityRow], named[ids.RedirectRow])
 
-    flow.stage = "write"
+    flow.stage = "facts"
     attached = flow(facts.attach_ids, followed[ids.SegmentLinks], named[ids.EntityId])
-    pooled = flow(facts.pool_evidence, attached[facts.LinkedClaim])
-    flow(facts.write_facts, pooled[facts.FactRow], pooled[facts.EvidenceRow])
+    right = flow(corrected_facts.assert_right_fact, attached[corrected_facts.NamedEnds])
+    weighed = weigh_claims(flow, attached[facts.LinkedClaim] + right[facts.LinkedClaim])
+
+    flow.stage = "write"
+    flow(facts.write_facts, *weighed)
     stories = flow(concepts.split_subject, attached[concepts.OnSubject])
     flow(
         concepts.write_concept_links,

@@ -29,7 +29,7 @@ def of_segments() -> str:
 
 @cache
 def of_linking() -> str:
-    return _of_files("link", "facts", "store/rdf", "pipeline/facts.py")
+    return _of_files("link", "facts", "store/rdf", "pipeline/facts.py", "pipeline/corrected_facts.py")
 
 
 def _of_files(*names: str) -> str:

@@ -183,7 +183,7 @@ def name_entities(
     )
     partition = run.partition(name)
     for _, key, entity_type, aliases, same_as in linked:
-        names = (name, *aliases) if run.linking.has_wrong_facts else (name,)
+        names = (name, *aliases) if run.linking.corrects_facts else (name,)
         documents = 0
         for presence in present[key]:
             documents += presence.documents

@@ -10,7 +10,7 @@ from kgpipe.pipeline.task import Tally
 from kgpipe.read.records.ids import id_key
 from kgpipe.store.manifest import Manifest
 
-_STAGES = ("read", "compare", "extract", "store", "link", "identify", "write", "commit")
+_STAGES = ("read", "compare", "extract", "store", "link", "identify", "facts", "write", "commit")
 _DOCUMENT_COUNTS = (
     *("read", "added", "edited", "metadata_edited", "unchanged", "repeated", "superseded"),
     *("deleted", "pruned", "spared", "kept_out"),
@@ -40,6 +40,7 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
         "documents": {name: counts[f"documents_{name}"] for name in _DOCUMENT_COUNTS},
         "flagged": dict(sorted(tally.groups["flagged"].items())),
         "rejects": dict(sorted(tally.groups["rejects"].items())),
+        "withheld": dict(sorted(tally.groups["withheld"].items())),
         "extraction": {
             "extracted": counts["texts_extracted"],
             "reused": counts["extractions_reused"],

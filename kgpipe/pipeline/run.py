@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from kgpipe import __version__
+from kgpipe.facts.rows import Policy
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.options import LinkingOptions
 from kgpipe.pipeline.request import Request
@@ -56,6 +57,10 @@ class Run:
     @cached_property
     def linker(self) -> Setup:
         return Setup(self.schema, self.linking)
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy(self.schema, self.options["min_confidence"], self.partitions)
 
     @property
     def read_options(self) -> ReadOptions:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from kgpipe.facts.rows import Policy
 from kgpipe.link.matching.setup import Setup
 from kgpipe.pipeline.run import Run
 from kgpipe.records import Reject
@@ -77,8 +78,9 @@ class Task:
         self.tally = tally or Tally()
         self.report_progress: Callable[[int, int], None] = lambda texts, characters: None
 
-    def context_of(self, step: Step) -> "Task | Setup":
-        return self.run.linker if signature(step).context is Setup else self
+    def context_of(self, step: Step) -> "Task | Setup | Policy":
+        wanted = signature(step).context
+        return self.run.linker if wanted is Setup else self.run.policy if wanted is Policy else self
 
     def previous_manifest(self) -> Manifest | None:
         """In full. It grows with the corpus, so the few steps that need it read it again."""

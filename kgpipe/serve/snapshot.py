@@ -1,6 +1,7 @@
 """The current snapshot of a graph, for reading. It imports nothing heavy."""
 
 import glob
+import json
 import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgpipe.errors import KgpipeError
-from kgpipe.schema import Schema
+from kgpipe.schema import Schema, schema_file
 from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest
 from kgpipe.store.storage import LocalStorage, is_uri, open_storage, read
 
@@ -17,6 +18,15 @@ if TYPE_CHECKING:
     import duckdb
 
 _DOWNLOADS = 8  # at a time
+# By type, the value of a column that format 1 lacks.
+_EMPTY = {
+    "bool": "false",
+    "float64": "NULL::DOUBLE",
+    "int32": "NULL::INTEGER",
+    "string": "NULL::TEXT",
+    "list<string>": "[]::TEXT[]",
+    "list<span>": '[]::STRUCT(start BIGINT, "end" BIGINT)[]',
+}
 
 
 @dataclass(frozen=True)
@@ -84,10 +94,28 @@ class Snapshot:
             }
         )
         connection.execute("SET enable_progress_bar = false; SET GLOBAL parquet_metadata_cache = true")
-        for name in self.manifest["tables"]:
-            patterns = [glob.escape(str(path)) for path in self.table_files(name)]
+        described = json.loads(schema_file("tables.json").read_text("utf-8"))
+        for name in described | self.manifest["tables"]:
+            paths = self.table_files(name) if name in self.manifest["tables"] else []
             try:
-                connection.read_parquet(patterns, hive_partitioning=False).create_view(name)
+                patterns = [glob.escape(str(path)) for path in paths]
+                rows = (
+                    connection.read_parquet(patterns, hive_partitioning=False)
+                    if paths
+                    else connection.sql("SELECT 0 LIMIT 0")
+                )
+                absent = [
+                    c
+                    for c in described.get(name, {"columns": ()})["columns"]
+                    if c["name"] not in rows.columns
+                ]
+                if absent and self.manifest["format_version"] == 1:
+                    rows = rows.project(
+                        ", ".join(
+                            [*["*"] * bool(paths), *(f'{_EMPTY[c["type"]]} AS "{c["name"]}"' for c in absent)]
+                        )
+                    )
+                rows.create_view(name)
             except duckdb.Error as error:
                 raise self.damaged(error) from error
         return connection

@@ -52,6 +52,9 @@ SCHEMAS = {
             "spans": SPANS,
             "date": _TEXT,
             "signature": pa.binary(),
+            "status": _TEXT,
+            "valid_from": _TEXT,
+            "valid_to": _TEXT,
         }
     ),
     "profiles": pa.schema({"doc_id": _TEXT, "profiles": pa.large_string()}),

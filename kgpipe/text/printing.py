@@ -15,5 +15,13 @@ def fact_in_words(subject_name: str, predicate_label: str, object_name: str) -> 
     return printable(f"{subject_name} — {predicate_label} → {object_name}")
 
 
+def period_in_words(ended: bool, valid_from: str | None, valid_to: str | None) -> str:
+    if valid_from and valid_to:
+        return f"{'ended: ' * ended}{valid_from} to {valid_to}"
+    if valid_to:
+        return f"{'ended' if ended else 'until'} {valid_to}"
+    return f"{'ended; ' * ended}from {valid_from}" if valid_from else "ended" * ended
+
+
 def counted(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

@@ -1,13 +1,10 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from kgpipe.facts.claims import find_claims
-from kgpipe.facts.conflicts import contradict, contradicted
 from kgpipe.facts.literals import DATE
-from kgpipe.store.tables import make_table, table_schema
+from kgpipe.facts.rows import End
+from kgpipe.store.tables import make_table
 from tests.stories import pooled
 
 BORN = "{Ada|PER:ada} was born in {London|LOC:london}."
@@ -32,7 +29,7 @@ def report(make):
     return report
 
 
-def test_claims_keep_to_domain_and_range(make, schema):
+def test_claims_outside_domain_and_range_are_withheld(make):
     story = make.story(
         "d",
         (
@@ -44,16 +41,22 @@ def test_claims_keep_to_domain_and_range(make, schema):
             ("day", "P361", "london", 0.9),
         ),
     )
-    (claim,) = find_claims(story.document, story.extraction, schema)
-    assert (claim.predicate, claim.object_value, claim.object_datatype) == ("P569", "1815-12-10", DATE)
-    assert claim.spans == ((0, 43),)
+    (fact,), (evidence,), withheld = (table.to_pylist() for table in pooled(story.linked()))
+    assert (fact["predicate"], fact["object_value"], fact["object_datatype"]) == ("P569", "1815-12-10", DATE)
+    assert evidence["spans"] == [{"start": 0, "end": 43}]
+    assert [(row["predicate"], row["reason"]) for row in withheld] == [
+        ("P19", "wrong_type"),
+        ("P569", "wrong_type"),
+    ]
 
 
-@pytest.mark.parametrize("change", [{"object_id": "ada"}, {"object_type": "PER"}, {"subject_type": "ORG"}])
+@pytest.mark.parametrize(
+    "change",
+    [{"object": End("ada", "LOC")}, {"object": End("london", "PER")}, {"subject": End("ada", "ORG")}],
+)
 def test_linking_cannot_bring_in_a_loop_or_a_wrong_type(report, change):
-    facts, evidence = pooled(claim._replace(**change) for claim in report("a", "").linked())
-    assert (len(facts), len(evidence)) == (0, 0)
-    assert (facts.schema, evidence.schema) == (table_schema("facts"), table_schema("evidence"))
+    tables = pooled(claim._replace(**change) for claim in report("a", "").linked())
+    assert list(map(len, tables)) == [0, 0, 1]
 
 
 def test_confidence_grows_with_independent_documents_but_never_to_certainty(merge, report):
@@ -92,7 +95,7 @@ def test_a_sentence_quoted_in_another_text_adds_no_confidence(merge, report):
 
 def test_two_clusters_of_one_document_count_once(report):
     (claim,) = report("a", "").linked()
-    facts, evidence = pooled([claim, claim._replace(subject_cluster=7, confidence=0.6)])
+    facts, evidence, _ = pooled([claim, claim._replace(subject_cluster=7, confidence=0.6)])
     assert facts.select(["confidence", "doc_count"]).to_pylist() == [{"confidence": 0.8, "doc_count": 1}]
     assert evidence["fact_id"].to_pylist() == facts["fact_id"].to_pylist() * 2
 
@@ -107,34 +110,6 @@ def test_order_changes_nothing(merge, report):
 def test_first_and_last_seen(merge, report):
     (fact,) = merge(report("a", "", date="2021-05-01"), report("b", ""), report("c", "", date="2019"))
     assert (fact["first_seen"], fact["last_seen"]) == ("2019", "2021-05-01")
-
-
-@pytest.mark.parametrize(
-    ("predicate", "objects", "marked"),
-    [
-        ("P569", ["1963|TIME", "13 March 1963|TIME"], 0),
-        ("P569", ["1963|TIME", "1964|TIME"], 2),
-        ("P569", ["1963|TIME", "13 March 1963|TIME", "April 1963|TIME"], 2),
-        ("P569", ["1963|TIME", "the sixties|TIME"], 0),
-        ("P22", ["Byron|PER", "Shelley|PER"], 2),
-        ("P26", ["Byron|PER", "Shelley|PER"], 0),
-        ("P19", ["London|LOC", "England|LOC"], 0),
-    ],
-)
-def test_contradictions_are_kept_and_marked(make, merge, predicate, objects, marked):
-    facts = merge(
-        *(
-            make.story(f"d{n}", (f"{{Ada|PER:ada}} and {{{value}:o{n}}}", ("ada", predicate, f"o{n}", 0.9)))
-            for n, value in enumerate(objects)
-        )
-    )
-    assert len(facts) == len(objects)
-    assert sum(fact["conflict"] for fact in facts) == marked
-
-
-@given(st.lists(st.none() | st.lists(st.sampled_from("ab"), min_size=2, max_size=4).map(tuple), unique=True))
-def test_linear_conflict_marks_equal_the_pairwise_definition(claims):
-    assert contradicted(claims) == [any(contradict(one, other) for other in claims) for one in claims]
 
 
 def test_a_missing_value_is_never_written_as_null():

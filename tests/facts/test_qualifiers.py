@@ -20,7 +20,7 @@ def stated(make, schema):
         claim = ("x", predicate, "value", 0.9)
         story = make.story("d", (f"{{Ada|{subject}:x}} {first}", claim), (second,), **fields)
         found = find_claims(story.document, story.extraction, schema)
-        return [(statement.object_value, statement.object_datatype.partition("#")[2]) for statement in found]
+        return [(c.object_value, c.object_datatype.partition("#")[2]) for c in found if c.status == "stated"]
 
     return stated
 

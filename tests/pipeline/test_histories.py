@@ -45,7 +45,9 @@ class History:
         elif action == "correct":
             merged = ",".join(dice.sample(FIRMS, 2))
             wrong = f"{dice.choice(PEOPLE)},{dice.choice(TOWNS)},lives_in"
-            self.corrections = [f"must_link,{merged},", f"wrong_fact,{wrong}"][: dice.randrange(3)]
+            right = f"{dice.choice(PEOPLE)},{dice.choice(FIRMS)},works_for"
+            self.corrections = [f"must_link,{merged},", f"wrong_fact,{wrong}", f"right_fact,{right}"]
+            self.corrections = dice.sample(self.corrections, dice.randrange(4))
 
     def story(self):
         return text(*map(self.dice.choice, (PEOPLE, FIRMS, TOWNS)))

@@ -10,7 +10,7 @@ import pytest
 
 from kgpipe.extract.extractor import Extractor
 from kgpipe.extract.model import folder
-from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
+from tests.builds import CORPUS, NEWCOMER, Output, run, text, write_corpus
 
 
 def test_a_run_with_no_change_loads_no_model_and_only_repairs_current(graph, monkeypatch):
@@ -49,6 +49,28 @@ def test_a_merge_leaves_a_redirect_and_a_split_leaves_the_id_with_the_larger_par
     graph.build("--delete", "a", "b", "d")
     assert graph.rows("redirects") == []
     assert extracted == []
+
+
+def test_a_right_fact_is_added_and_stays(graph, tmp_path):
+    sheet = tmp_path / "corrections.csv"
+    sheet.write_text("Action;Subject;Predicate;Object\nRight fact;cleo marsh;works_for;ACME\n")
+    assert graph.build("--corrections", sheet)["unmatched_corrections"] == []
+    graph.build("--input", write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER}))
+    ends = graph.ids()["Cleo Marsh"], graph.ids()["Acme"]
+    (fact,) = (row for row in graph.rows("facts") if (row["subject_id"], row["object_id"]) == ends)
+    assert (fact["confidence"], fact["doc_count"]) == (1, 0)
+    assert "Added by a correction" in run("show", graph.path, "Cleo Marsh")[1]
+
+
+def test_a_wrong_fact_is_withheld_with_its_reason(graph, tmp_path):
+    (sheet := tmp_path / "corrections.csv").write_text(
+        "action,name,other_name,predicate\nwrong_fact,Ben Rook,Lima,lives_in"
+    )
+    assert graph.build("--corrections", sheet)["withheld"] == {"corrected": 1}
+    assert "withheld   1 corrected" in graph.summary
+    shown = run("show", graph.path, "Ben Rook")[1]
+    assert "Lima: a correction says that it is wrong" in shown
+    assert "→ Lima" not in shown
 
 
 def test_corrections_that_match_nothing_are_named(graph, tmp_path):

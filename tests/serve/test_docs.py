@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from kgpipe.facts.confidence import combined_confidence
+from kgpipe.facts.confidence import combined_support
 from kgpipe.facts.signatures import document_signature
 from kgpipe.schema import schema_file
 
@@ -64,9 +64,8 @@ def test_the_reference_lists_every_column():
 
 
 def test_the_worked_example_of_confidence():
-    assert (
-        combined_confidence([(0.8, document_signature(text)) for text in ("one text", "and another")]) == 0.84
-    )
+    documents = [(0.8, document_signature(text)) for text in ("one text", "and another")]
+    assert round(combined_support(documents).confidence, 2) == 0.86
 
 
 def test_every_link_leads_to_a_file_and_its_heading():

@@ -14,6 +14,7 @@ from kgpipe.schema import schema_file
 from kgpipe.store.rdf.triples import DEFAULT_BASE_IRI, GRAPH, PROVENANCE, check_base_iri, ntriples, rdf_shards
 from kgpipe.store.rdf.vocabulary import KG
 from kgpipe.store.tables import make_table, table_schema
+from tests.stories import Story, tables_of
 
 BASE = "https://example.org/kg#"
 
@@ -83,7 +84,21 @@ def test_the_shapes_accept_a_graph_and_notice_damage(graph):
     assert violations(damaged)
 
 
-def test_the_ontology_defines_exactly_the_terms_in_use(graph):
+def test_a_schemas_shapes_accept_its_graph_and_notice_a_missing_inverse(graph, kgpipe, graph_dir):
+    shapes = rdflib.Graph().parse(data=kgpipe("export", graph_dir, "--format=shapes", "--to=-")[1])
+    assert pyshacl.validate(graph, shacl_graph=shapes, allow_warnings=True)[0]
+    damaged = graph + rdflib.Graph()
+    damaged.remove((URIRef(BASE + "pierre"), URIRef("http://www.wikidata.org/prop/direct/P26"), None))
+    assert not pyshacl.validate(damaged, shacl_graph=shapes, allow_warnings=True)[0]
+
+
+def test_the_ontology_defines_exactly_the_terms_in_use(graph, schema):
+    sentence = "{Ada|PER:ada} was at {Orlo|ORG:orlo} from 2001 to May 2009."
+    tables = tables_of([Story("d", (sentence, ("ada", "P108", "orlo", 0.9, "ended")))])
+    graph = graph + rdflib.Graph().parse(data=unzipped(tables, schema), format="nt")
+    assert list(graph.objects(None, KG.validTo)) == [
+        rdflib.Literal("2009-05", datatype=rdflib.XSD.gYearMonth)
+    ]
     ontology = rdflib.Graph().parse(schema_file("ontology.ttl"))
     used = {predicate for predicate in graph.predicates() if predicate.startswith(KG)}
     assert used == set(ontology.subjects(RDF.type, OWL.DatatypeProperty))

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgpipe.facts.pooling import fact_id
+from kgpipe.facts.rows import fact_id
 from kgpipe.store.ids import Inheritance, NewEntity, OldEntity, assign_ids, cluster_names, heir_of, successors
 
 

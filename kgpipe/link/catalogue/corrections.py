@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kgpipe.link.catalogue.sheets import column_name, read_sheet, refuse
@@ -12,7 +13,13 @@ from kgpipe.link.profiles.profile import Profile
 from kgpipe.schema import Schema
 from kgpipe.text.decoding import decode_file
 
-MUST_LINK, CANNOT_LINK, WRONG_FACT = ACTIONS = ("must_link", "cannot_link", "wrong_fact")
+ACTIONS = MUST_LINK, CANNOT_LINK, WRONG_FACT, RIGHT_FACT = (
+    "must_link",
+    "cannot_link",
+    "wrong_fact",
+    "right_fact",
+)
+OF_FACTS = WRONG_FACT, RIGHT_FACT
 _SYNONYMS = {"subject": "name", "object": "other_name", "doc": "doc_id", "other_doc": "other_doc_id"}
 
 Selector = tuple[str, str]  # a name as written but for its case, and a document's id or nothing
@@ -46,7 +53,7 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
             problems.append(f"line {line} has the action {given.action!r}, not one of {', '.join(ACTIONS)}")
         elif not correction.name or not correction.other_name:
             problems.append(f"line {line} needs both name and other_name")
-        elif correction.action == WRONG_FACT and not predicate:
+        elif correction.action in OF_FACTS and not predicate:
             problems.append(f"line {line} needs the id or label of a relation, not {given.predicate!r}")
         else:
             lines.setdefault(correction, line)
@@ -58,6 +65,8 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
                 f"line {line} parts {correction.name!r} from {correction.other_name!r}, which are one name "
                 "or are joined by must_link (tell namesakes apart with doc_id and other_doc_id)"
             )
+        if correction.action == RIGHT_FACT and correction._replace(action=WRONG_FACT) in lines:
+            problems.append(f"line {line} calls a fact right that another line calls wrong")
     refuse(source, problems)
     return tuple(sorted(lines))
 
@@ -87,7 +96,7 @@ class LinkRules:
         self._by_key: dict[tuple[str, str], set[Selector]] = defaultdict(set)
         self._sides: dict[Selector, list[Mark]] = defaultdict(list)
         for rule, correction in enumerate(corrections):
-            if correction.action == WRONG_FACT:
+            if correction.action in OF_FACTS:
                 continue
             names = correction.name, correction.other_name
             for side, selector, name in zip((False, True), correction.sides, names, strict=True):
@@ -129,6 +138,7 @@ class LinkRules:
                     yield (not doc_id, selector[0] != written, position), selector
 
 
+@lru_cache(maxsize=1 << 16)
 def keys_of(name: str) -> set[str]:
     """The keys that a name has as a person's and as an organisation's, since the user gives no type."""
     names = [read_name(tidy(name), kind) for kind in ("person", "organization", "other")]

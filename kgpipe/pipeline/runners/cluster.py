@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -27,34 +28,40 @@ _HELD_BYTES = 64 << 20  # of one group
 class ClusterFlow:
     def __init__(self, pipeline: beam.Pipeline, request: Request) -> None:
         self.stage = ""
-        self._request = request
+        self._request, self._rounds = request, Counter[Step]()
         # The shuffle keeps a runner that computes a step twice from giving one run two names.
         self._run = pipeline | beam.Impulse() | "Plan" >> beam.Map(_plan, request) | beam.Reshuffle()
         self._tallies = [self._run | "StartTally" >> beam.Map(_empty_tally)]
 
     def __call__(self, step: Step, *inputs: Rows, work: Work = "python") -> Mapping[type, Rows]:
-        label = f"{self.stage}.{step.__name__}"
+        label = self._label(step)
         collections = [collection for rows in inputs for collection in rows]
         rows = collections[0] if len(collections) == 1 else collections | f"{label}.Flatten" >> beam.Flatten()
         par_do = beam.ParDo(_RunStep(step, self.stage), beam.pvalue.AsSingleton(self._run))
         if work == "model" and self._request.accelerator:
             par_do = par_do.with_resource_hints(accelerator=self._request.accelerator)
-        return self._apply(step, rows | f"{label}.Group" >> beam.GroupByKey(), par_do)[0]
+        return self._apply(step, label, rows | f"{label}.Group" >> beam.GroupByKey(), par_do)[0]
 
     def barrier(self, step: Step) -> Mapping[type, Rows]:
-        label = f"{self.stage}.{step.__name__}"
+        label = self._label(step)
         tallies = self._tallies | f"{label}.Flatten" >> beam.Flatten()
         total = tallies | f"{label}.AddUp" >> beam.CombineGlobally(add_up).without_defaults()
         self._tallies = []
         par_do = beam.ParDo(_RunBarrier(step, self.stage), beam.pvalue.AsSingleton(self._run))
-        rows, outputs = self._apply(step, total, par_do, "run")
+        rows, outputs = self._apply(step, label, total, par_do, "run")
         self._run = outputs.run
         return rows
 
-    def _apply(self, step: Step, elements: Any, par_do: Any, *tags: str) -> tuple[dict[type, Rows], Any]:
+    def _label(self, step: Step) -> str:
+        self._rounds[step] += 1
+        return f"{self.stage}.{step.__name__}" + f".{self._rounds[step]}" * (self._rounds[step] > 1)
+
+    def _apply(
+        self, step: Step, label: str, elements: Any, par_do: Any, *tags: str
+    ) -> tuple[dict[type, Rows], Any]:
         gives = signature(step).gives
         tagged = par_do.with_outputs(*tags, *(kind.__name__ for kind in gives), main="tally")
-        outputs = elements | f"{self.stage}.{step.__name__}" >> tagged
+        outputs = elements | label >> tagged
         self._tallies.append(outputs.tally)
         for kind in gives:
             outputs[kind.__name__].element_type = _ENCODED

@@ -24,10 +24,11 @@ from kgpipe.store.storage import storage_errors
 
 _LEAST_MODEL_SHARES = 64  # the model takes most of the time, so no thread may be left with much at the end
 
-Output = tuple[str, str]  # the names of a step and of a type of its rows
+Output = tuple[int, str]  # the number of a call, and the name of a type of its rows
 
 
 class _Call(NamedTuple):
+    number: int
     step: Step
     work: Work | None  # None for a barrier
     inputs: list[Output]
@@ -51,8 +52,11 @@ class LocalFlow:
         self._calls: defaultdict[str, list[_Call]] = defaultdict(list)
 
     def __call__(self, step: Step, *inputs: Rows, work: Work | None = "python") -> Mapping[type, Rows]:
-        self._calls[self.stage].append(_Call(step, work, [output for rows in inputs for output in rows]))
-        return {kind: [(step.__name__, kind.__name__)] for kind in signature(step).gives}
+        number = sum(map(len, self._calls.values()))
+        self._calls[self.stage].append(
+            _Call(number, step, work, [output for rows in inputs for output in rows])
+        )
+        return {kind: [(number, kind.__name__)] for kind in signature(step).gives}
 
     def barrier(self, step: Step) -> Mapping[type, Rows]:
         return self(step, work=None)
@@ -80,7 +84,7 @@ def _run_stage(before: Any, key: Any, arguments: Any) -> Any:
                 if call.work:
                     _run_step(call, state, workers)
                 else:
-                    workers.call(_run_barrier, call.step, state, workers.folder)
+                    workers.call(_run_barrier, call, state, workers.folder)
     except Exception as error:
         workers.failure = workers.failure or error  # as it is, before Beam rewords it
         raise
@@ -105,19 +109,19 @@ def _run_step(call: _Call, state: _State, workers: Workers) -> None:
     tallies = [state.tally]
     for spills, tally in workers.run(shares, in_processes=call.work == "python"):
         tallies.append(tally)
-        _keep(state, call.step, spills)
+        _keep(state, call, spills)
     state.tally = add_up(tallies)
     for consumed in (consumed for spills in inputs.values() for consumed in spills):
         os.unlink(consumed.path)
 
 
-def _run_barrier(step: Step, state: _State, folder: str) -> None:
+def _run_barrier(call: _Call, state: _State, folder: str) -> None:
     task = Task(run := spill.load_run(state.run_path), state.tally)
-    _keep(state, step, spill.write_spills(step(task, 0) or (), task, folder))
+    _keep(state, call, spill.write_spills(call.step(task, 0) or (), task, folder))
     if task.run is not run:  # the commit changes no run, and must not fail for want of space to save one
         state.run_path = spill.save_run(task.run, folder)
 
 
-def _keep(state: _State, step: Step, spills: dict[str, spill.Spill]) -> None:
+def _keep(state: _State, call: _Call, spills: dict[str, spill.Spill]) -> None:
     for name, written in spills.items():
-        state.spills.setdefault((step.__name__, name), []).append(written)
+        state.spills.setdefault((call.number, name), []).append(written)

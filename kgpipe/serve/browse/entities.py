@@ -15,6 +15,7 @@ _NAMES = f"""
         SELECT entity_id, doc_count, unnest(aliases) FROM entities))"""
 _NAMES_OF_AN_ENTITY = 51  # at most, from our linker
 _LEAST_SIMILARITY = 0.85
+_SURE_MERGE = 0.8
 _LONGEST_QUERY = 500
 
 
@@ -112,8 +113,6 @@ def search(db: Database, text: str, limit: int) -> list[Match]:
 
 def job_titles_of(db: Database, entity_id: str, limit: int) -> list[str]:
     """Those that most documents give come first."""
-    if all(column != "job_titles" for column, *_ in db.shared_rows("DESCRIBE mentions")):
-        return []  # a stored graph may predate the column
     rows = db.rows(
         """SELECT min(title)
            FROM (SELECT doc_id, unnest(job_titles) AS title FROM mentions WHERE entity_id = ?)
@@ -123,14 +122,18 @@ def job_titles_of(db: Database, entity_id: str, limit: int) -> list[str]:
     return [title for (title,) in rows]
 
 
-def merges_of(db: Database, entity_id: str, limit: int) -> tuple[list[Merge], int]:
-    """Why its clusters were joined, the weakest step first, with like steps as one; and how many in all."""
+def merges_of(db: Database, entity_id: str, limit: int, notable: bool = False) -> tuple[list[Merge], int]:
+    """Why its clusters were joined, the weakest step first, with like steps as one; and how many in all.
+
+    A step is `notable` if the names differ, or the linker had a doubt.
+    """
     rows = db.rows(
         """SELECT least(name, other_name), greatest(name, other_name), reason, min(score), count(*),
                   min(if(name <= other_name, (doc_id, other_doc_id), (other_doc_id, doc_id))),
                   count(*) OVER ()
-           FROM merges WHERE entity_id = ? GROUP BY 1, 2, 3 ORDER BY 4, 1, 2, 3 LIMIT ?""",
-        *(entity_id, limit),
+           FROM merges WHERE entity_id = ? AND (NOT ? OR lower(name) != lower(other_name) OR score < ?)
+           GROUP BY 1, 2, 3 ORDER BY 4, 1, 2, 3 LIMIT ?""",
+        *(entity_id, notable, _SURE_MERGE, limit),
     )
     merges = [
         Merge(a, b, reason, score, count, *documents) for a, b, reason, score, count, documents, _ in rows

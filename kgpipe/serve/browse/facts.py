@@ -5,14 +5,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kgpipe.facts.conflicts import Value, contradict, entity_value, literal_value
+from kgpipe.facts.conflicts import contradict, literal_value
+from kgpipe.facts.logic import Logic
+from kgpipe.facts.ranking import interest_in_sql
 from kgpipe.serve.browse.database import Database, one_of
 
-_FIGURES = "confidence, doc_count, conflict, first_seen, last_seen"
+_FIGURES = "confidence, doc_count, conflict, first_seen, last_seen, ended, valid_from, valid_to"
 _COLUMNS = f"fact_id, subject_id, predicate, object_id, object_value, object_datatype, {_FIGURES}"
-_CONFIDENCE = 6  # its place among the columns
 _USUAL_DEPTH = 60
-_DISCOUNT = 0.95  # of a fact's confidence, for each better one in its group
+_DISCOUNT = 0.85  # of a fact's interest, for each better one in its group
+_INCOMING = 0.8  # such a fact says more of its subject
 _BEST_FIRST = "confidence DESC, doc_count DESC, fact_id"
 
 
@@ -37,6 +39,9 @@ class Fact:
     conflict: bool
     first_seen: str | None
     last_seen: str | None
+    ended: bool
+    valid_from: str | None
+    valid_to: str | None
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class FactGroup:
     incoming: bool
     total: int
     facts: list[Fact]
+    ranks: list[int]  # of each, among all that were chosen for the entity
 
 
 @dataclass(frozen=True)
@@ -64,42 +70,47 @@ class Filter:
 def fact_groups(
     db: Database, entity_id: str, only: Filter, limit: int, entities_only: bool = False
 ) -> list[FactGroup]:
-    """Up to `limit` facts: the most confident, but varied, so that a huge group hides no other.
+    """Up to `limit` facts: the most telling, but varied, so that a huge group hides no other.
 
-    A group that got none is listed all the same. What the entity is the subject of comes first.
+    A group that got none is listed all the same, and one that only repeats others from their far end is not.
+    What the entity is the subject of comes first.
     """
-    test, values = only.sql()
+    (test, values), merit = only.sql(), interest_in_sql(db.schema)
+    repeats = Logic(db.schema).reversible()
+    if only.predicate and not db.schema.relations[only.predicate].symmetric:
+        repeats = []
     # The list and the drawing ask alike, so that they share one scan. Columns known in advance are not read.
     rows = db.shared_rows(
         f"""SELECT *, count(*) OVER (PARTITION BY incoming, predicate, object_id IS NULL) AS total,
                    row_number() OVER (PARTITION BY incoming, predicate, object_id IS NULL
-                                      ORDER BY {_BEST_FIRST}) AS rank
+                                      ORDER BY {merit} DESC, fact_id) AS rank, {merit} AS merit
             FROM (SELECT {_COLUMNS}, false AS incoming FROM facts WHERE subject_id = ? AND {test}
                   UNION ALL
                   SELECT fact_id, subject_id, predicate, ?, NULL, NULL, {_FIGURES}, true
-                  FROM facts WHERE object_id = ? AND {test})
-            QUALIFY rank <= ? ORDER BY incoming, {_BEST_FIRST}""",
-        *(entity_id, *values, entity_id, entity_id, *values, max(limit, _USUAL_DEPTH)),
+                  FROM facts WHERE object_id = ? AND {test} AND NOT {one_of("predicate", repeats)})
+            QUALIFY rank <= ? ORDER BY incoming, merit DESC, fact_id""",
+        *(entity_id, *values, entity_id, entity_id, *values, *repeats, max(limit, _USUAL_DEPTH)),
     )
     candidates: dict[tuple[bool, str], list[tuple[Any, ...]]] = defaultdict(list)
     totals: Counter[tuple[bool, str]] = Counter()
     for row in rows:
-        (_, _, predicate, object_id, *_), (incoming, total, rank) = row[:-3], row[-3:]
+        (_, _, predicate, object_id, *_), (incoming, total, rank, _) = row[:-4], row[-4:]
         if object_id or not entities_only:
-            candidates[incoming, predicate].append(row[:-3])
+            candidates[incoming, predicate].append(row)
             totals[incoming, predicate] += total if rank == 1 else 0
     merits = [
-        (-row[_CONFIDENCE] * _DISCOUNT**place, place, key, row)
+        (-row[-1] * _DISCOUNT**place * (_INCOMING if key[0] else 1), place, key, row[:-4])
         for key, group in candidates.items()
         for place, row in enumerate(group)
     ]
     chosen = [(key, row) for _, _, key, row in sorted(merits, key=lambda merit: merit[:3])[:limit]]
     groups = {
-        key: FactGroup(key[1], db.schema.relations[key[1]].label, key[0], total, [])
+        key: FactGroup(key[1], db.schema.relations[key[1]].label, key[0], total, [], [])
         for key, total in totals.items()
     }
-    for (key, _), fact in zip(chosen, _facts(db, [row for _, row in chosen]), strict=True):
-        groups[key].facts.append(fact)
+    for rank, fact in enumerate(_facts(db, [row for _, row in chosen])):
+        groups[chosen[rank][0]].facts.append(fact)
+        groups[chosen[rank][0]].ranks.append(rank)
     return list(groups.values())
 
 
@@ -125,9 +136,10 @@ def conflicting_facts(db: Database, only: Filter, offset: int, limit: int) -> li
 
 def telling_facts(db: Database, ids: Collection[str]) -> dict[str, Fact]:
     """The best fact about each entity that has one, by which a reader can tell namesakes apart."""
+    order = f"{interest_in_sql(db.schema)} DESC, fact_id"
     rows = db.rows(
         f"""SELECT {_COLUMNS} FROM facts WHERE {one_of("subject_id", ids)}
-            QUALIFY row_number() OVER (PARTITION BY subject_id ORDER BY {_BEST_FIRST}) = 1""",
+            QUALIFY row_number() OVER (PARTITION BY subject_id ORDER BY {order}) = 1""",
         *ids,
     )
     return {row[1]: fact for row, fact in zip(rows, _facts(db, rows), strict=True)}
@@ -142,8 +154,22 @@ def rivals_of(db: Database, fact: Fact, limit: int) -> list[Fact]:
     """The facts that contradict this one."""
     if not fact.conflict:
         return []
-    marked = _select(db, "conflict AND subject_id = ?", [fact.subject.id], Filter(0, fact.predicate), limit)
-    return [other for other in marked if contradict(_value(fact.object), _value(other.object))]
+    logic, ends = Logic(db.schema), [fact.subject.id, fact.object.id]
+
+    def is_rival(other: Fact) -> bool:
+        if other.id == fact.id:
+            return False
+        if fact.object.id and {other.subject.id, other.object.id} == {*ends}:
+            return logic.excludes(fact.predicate, other.predicate, other.subject != fact.subject)
+        if (other.subject, other.predicate) != (fact.subject, fact.predicate):
+            return False
+        values = (literal_value(end.name, end.kind) for end in (fact.object, other.object))
+        return bool(fact.object.id) or contradict(*values)
+
+    test = """conflict AND ((subject_id = ? AND (predicate = ? OR object_id = ?))
+                            OR (subject_id = ? AND object_id = ?))"""
+    values = [ends[0], fact.predicate, ends[1], ends[1], ends[0]]
+    return list(filter(is_rival, _select(db, test, values, Filter(), limit)))
 
 
 def _select(
@@ -153,9 +179,9 @@ def _select(
     only: Filter,
     limit: int,
     offset: int = 0,
-    order: str = _BEST_FIRST,
+    order: str | None = None,
 ) -> list[Fact]:
-    filters, filter_values = only.sql()
+    (filters, filter_values), order = only.sql(), order or f"{interest_in_sql(db.schema)} DESC, fact_id"
     sql = f"SELECT {_COLUMNS} FROM facts WHERE {test} AND {filters} ORDER BY {order} LIMIT ? OFFSET ?"
     return _facts(db, db.rows(sql, *values, *filter_values, limit, offset))
 
@@ -173,7 +199,3 @@ def _facts(db: Database, rows: Sequence[tuple[Any, ...]]) -> list[Fact]:
 def ends_by_id(db: Database, ids: Collection[str]) -> dict[str, End]:
     rows = db.rows(f"SELECT entity_id, name, type FROM entities WHERE {one_of('entity_id', ids)}", *ids)
     return {key: End(key, name, db.schema.types[type_name].kind) for key, name, type_name in rows}
-
-
-def _value(end: End) -> Value | None:
-    return entity_value(end.id, end.kind) if end.id else literal_value(end.name, end.kind)

@@ -27,6 +27,7 @@ class Overview:
     types: list[Tally]
     relations: list[Tally]
     rejects: list[Tally]
+    withheld: list[Tally]
     most_mentioned: list[Entity]
 
 
@@ -52,6 +53,7 @@ def overview(db: Database, top: int) -> Overview:
         types=types,
         relations=relations,
         rejects=[Tally(code, code.replace("_", " "), n) for code, n in _counts(db, "rejects", "code")],
+        withheld=[Tally(key, key.replace("_", " "), n) for key, n in _counts(db, "withheld", "reason")],
         most_mentioned=most_mentioned(db, top),
     )
 

@@ -1,8 +1,9 @@
 """The text behind facts and entities."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from kgpipe.records import Span
 from kgpipe.serve.browse.database import Database, one_of
@@ -34,17 +35,22 @@ class Passage:
 
 
 def best_quotes(db: Database, fact_ids: Collection[str]) -> dict[str, Quote]:
-    """Each fact's most confident evidence."""
+    """Each fact's most confident evidence. One that a correction added has none."""
     rows = db.rows(
         f"""SELECT fact_id, doc_id, spans FROM evidence WHERE {one_of("fact_id", fact_ids)}
             QUALIFY row_number() OVER (PARTITION BY fact_id ORDER BY confidence DESC, doc_id, spans) = 1""",
         *fact_ids,
     )
-    documents = _documents(db, {doc_id for _, doc_id, _ in rows})
-    return {
-        fact_id: Quote(quotation(documents[doc_id][1], _spans(spans)), documents[doc_id][0])
-        for fact_id, doc_id, spans in rows
-    }
+    return dict(zip((row[0] for row in rows), quotes_of(db, [row[1:] for row in rows]), strict=True))
+
+
+def quotes_of(db: Database, places: Sequence[tuple[Any, ...]]) -> list[Quote]:
+    """Each place is a document's id and some spans."""
+    documents = _documents(db, {doc_id for doc_id, _ in places})
+    return [
+        Quote(quotation(documents[doc_id][1], _spans(spans)), documents[doc_id][0])
+        for doc_id, spans in places
+    ]
 
 
 def evidence_for(db: Database, fact_id: str, offset: int, limit: int, whole: bool = False) -> list[Passage]:

@@ -16,7 +16,8 @@ from kgpipe.serve.browse.entities import Entity
 from kgpipe.serve.browse.facts import Fact, Filter, fact_groups, telling_facts
 from kgpipe.serve.browse.overview import Tally, overview
 from kgpipe.serve.browse.sources import Quote, Source, best_quotes, mentions_of
-from kgpipe.text.printing import counted, fact_in_words, printable
+from kgpipe.serve.browse.withheld import withheld_claims
+from kgpipe.text.printing import counted, fact_in_words, period_in_words, printable
 
 _LIST_LENGTH = 10
 _MERGES = 5
@@ -65,6 +66,7 @@ def describe_graph(db: Database, style: Style) -> Iterator[str]:
     yield from _section(
         "Most mentioned", (f"  {_headline(entity)}" for entity in graph.most_mentioned), style
     )
+    yield from _section("Withheld claims", _tallies(graph.withheld), style)
     yield from _section("Rejected input", _tallies(graph.rejects), style)
 
 
@@ -81,16 +83,19 @@ def describe_name(db: Database, name: str, only: Filter, limit: int, style: Styl
     groups = fact_groups(db, entity.id, only, limit)
     quotes = best_quotes(db, [fact.id for group in groups for fact in group.facts])
     for incoming, title in ((False, "Facts"), (True, "Facts that point to it")):
-        facts = [fact for group in groups if group.incoming == incoming for fact in group.facts]
-        yield from _section(
-            title, (line for fact in facts for line in _fact(fact, quotes[fact.id], style)), style
+        ranked = (
+            pair for g in groups if g.incoming == incoming for pair in zip(g.ranks, g.facts, strict=True)
         )
-    if (total := sum(group.total for group in groups)) > len(quotes):
-        yield f"\nThese are {len(quotes):,} of {total:,} facts. See more with --limit or --relation."
+        lines = (line for _, fact in sorted(ranked) for line in _fact(fact, quotes.get(fact.id), style))
+        yield from _section(title, lines, style)
+    shown, total = sum(len(group.facts) for group in groups), sum(group.total for group in groups)
+    if total > shown:
+        yield f"\nThese are {shown:,} of {total:,} facts. See more with --limit or --relation."
     if not groups:
         yield "\nNo facts about it" + ("." if only == Filter() else " pass these filters.")
         yield from _section("Mentioned in", _mentions(db, entity, style), style)
 
+    yield from _section("Withheld, and not asserted", _withheld(db, entity, only, style), style)
     yield from _section("Why its mentions were merged", _merges(db, entity), style)
     links = entities.concept_links_of(db, entity.id, _LIST_LENGTH)
     yield from _section(
@@ -124,12 +129,17 @@ def find_entities(db: Database, name: str) -> list[Entity]:
     raise KgpipeError(printable(f"No entity is called “{name}”. {remedy}"))
 
 
-def _fact(fact: Fact, quote: Quote, style: Style) -> Iterator[str]:
+def _fact(fact: Fact, quote: Quote | None, style: Style) -> Iterator[str]:
     words = fact_in_words(fact.subject.name, fact.label, fact.object.name)
     line = f"  {fact.confidence:.2f}  {style.bold(words)}"
+    if period := period_in_words(fact.ended, fact.valid_from, fact.valid_to):
+        line += f"  [{period}]"
     if fact.conflict:
-        line += "  " + style.warning("[conflicts with another value]")
+        line += "  " + style.warning("[conflicts with another claim]")
     yield line
+    if quote is None:
+        yield style.dim(style.indented("Added by a correction"))
+        return
     yield style.indented(printable(f"“{quote.text}”"))
     source = _source(quote.document)
     if fact.doc_count > 1:
@@ -137,6 +147,18 @@ def _fact(fact: Fact, quote: Quote, style: Style) -> Iterator[str]:
     if fact.first_seen:
         source += f"; seen {fact.first_seen}" + f" to {fact.last_seen}" * (fact.last_seen != fact.first_seen)
     yield style.dim(style.indented(printable(source)))
+
+
+def _withheld(db: Database, entity: Entity, only: Filter, style: Style) -> Iterator[str]:
+    """Without the arrow of a fact, so that no reader or script takes one for it."""
+    claims, total = withheld_claims(db, entity.id, only, 0, _MERGES)
+    for claim in claims:
+        rival = f" ({claim.rival.label}: {claim.rival.object.name})" if claim.rival else ""
+        yield printable(f"  {claim.subject.name}, {claim.label}, {claim.object.name}: {claim.detail}{rival}")
+        yield style.indented(printable(f"“{claim.quote.text}”"))
+        yield style.dim(style.indented(printable(_source(claim.quote.document))))
+    if total > len(claims):
+        yield f"{_INDENT}and {total - len(claims):,} more, in the table `withheld`"
 
 
 def _mentions(db: Database, entity: Entity, style: Style) -> Iterator[str]:
@@ -147,10 +169,11 @@ def _mentions(db: Database, entity: Entity, style: Style) -> Iterator[str]:
 
 
 def _merges(db: Database, entity: Entity) -> Iterator[str]:
-    merges, kinds = entities.merges_of(db, entity.id, _MERGES)
+    merges, kinds = entities.merges_of(db, entity.id, _MERGES, notable=True)
     for merge in merges:
         times = f" ({merge.count:,} times)" if merge.count > 1 else ""
         yield printable(f"  {merge.score:.2f}  {merge.name} = {merge.other_name}: {merge.reason}{times}")
+        yield printable(f"{_INDENT}in the documents {merge.doc_id} and {merge.other_doc_id}")
     if kinds > len(merges):
         yield f"{_INDENT}and {kinds - len(merges):,} with higher scores, in the table `merges`"
 
@@ -182,4 +205,4 @@ def _kind(entity: Entity) -> str:
 
 
 def _source(document: Source) -> str:
-    return f"{document.title} ({os.path.basename(document.source)})" if document.title else document.source
+    return f"{document.title} ({document.doc_id})" if document.title else document.doc_id

@@ -98,6 +98,10 @@ class _Rows:
         yield lines(facts.filter(self["conflict"]), KG.conflict.n3(), f'"true"^^{XSD.boolean.n3()}')
         yield lines(facts, KG.firstSeen.n3(), _dates(self["first_seen"]))
         yield lines(facts, KG.lastSeen.n3(), _dates(self["last_seen"]))
+        if "ended" in self._table.column_names:  # graphs of format 1 lack these
+            yield lines(facts.filter(self["ended"]), KG.ended.n3(), f'"true"^^{XSD.boolean.n3()}')
+            yield lines(facts, KG.validFrom.n3(), _dates(self["valid_from"]))
+            yield lines(facts, KG.validTo.n3(), _dates(self["valid_to"]))
 
     def evidence(self) -> Iterator[pa.Array]:
         facts = self._iris("fact_id", vocabulary.FACTS)
