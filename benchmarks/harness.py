@@ -1,10 +1,7 @@
 """Runs a build in a process of its own, and accounts for that process's time and memory."""
 
 import contextlib
-import gc
 import json
-import os
-import re
 import subprocess
 import sys
 import threading
@@ -15,23 +12,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from kgpipe.read import LocalFileSystem, ReadOptions, find_files, read_shard, split_file
 from kgpipe.records import Document
 
-START_UP = "start-up and Beam"
+REST = "all but the model"
+_SAMPLE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
     processor_seconds: float
-    megabytes: float  # at the peak
+    megabytes: float  # at the peak, of all its processes together
+    temporary_megabytes: float
 
 
 @dataclass(frozen=True)
 class Build(Cost):
     report: dict[str, Any]
     stages: dict[str, float]  # processor seconds
+    side_input_bytes: int  # the most that every step is given
 
     def shares(self) -> str:
         return ", ".join(
@@ -47,38 +49,63 @@ def read_texts(inputs: Iterable[str | Path]) -> Iterator[str]:
             yield from (r.text for r in read_shard(shard, files, options) if isinstance(r, Document))
 
 
-def write_corpus(path: Path, texts: Iterable[str]) -> Path:
+def write_corpus(path: Path, texts: Iterable[str], first_id: int = 0) -> Path:
     with path.open("w") as file:
-        file.writelines(json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(texts))
+        file.writelines(
+            json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(texts, first_id)
+        )
     return path
 
 
-def run_python(*arguments: str | Path) -> Cost:
-    started, command = time.monotonic(), [sys.executable, *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"This failed: {' '.join(command)}")
-    megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, megabytes)
+def run_python(*arguments: str | Path, temporary: Path | None = None) -> Cost:
+    """Memory, and the size of the `temporary` folder, are sampled."""
+    started, before, peaks = time.monotonic(), _spent_by_children(), [0, 0]
+    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process, ended = psutil.Process(child.pid), threading.Event()
+
+    def sample() -> None:
+        while not ended.wait(_SAMPLE_SECONDS):
+            with contextlib.suppress(psutil.Error, OSError):
+                peaks[0] = max(peaks[0], sum(p.memory_info().rss for p in (process, *process.children(True))))
+                peaks[1] = max(peaks[1], size_of(temporary.rglob("*")) if temporary else 0)
+
+    threading.Thread(target=sample).start()
+    try:
+        if child.wait():
+            sys.exit(f"This failed: {' '.join(map(str, arguments))}")
+    finally:
+        ended.set()
+    return Cost(time.monotonic() - started, _spent_by_children() - before, peaks[0] / 1e6, peaks[1] / 1e6)
+
+
+def size_of(paths: Iterable[Path]) -> int:
+    return sum(path.stat().st_size for path in paths if path.is_file())
+
+
+def stored_files(graph: Path) -> set[Path]:
+    return {
+        path for name in ("snapshots", "segments") for path in (graph / name).rglob("*") if path.is_file()
+    }
 
 
 def run_build(corpus: Path, output: Path, *flags: str, launcher: Sequence[str | Path] = (__file__,)) -> Build:
     """`launcher` is a script, with any arguments of its own, that hands the rest to `build_with_timers`."""
-    timings = output.with_suffix(".json")
-    cost = run_python(*launcher, timings, "--input", corpus, "--output", output, "--device=cpu", *flags)
-    stages, megabytes = json.loads(timings.read_text())
-    stages[START_UP] = cost.processor_seconds - sum(stages.values())
+    timings, given = (
+        output.with_suffix(".json"),
+        ("--input", corpus, "--output", output, "--device=cpu", *flags),
+    )
+    cost = run_python(*launcher, timings, *given, temporary=output / "work")
+    stages, side_input = json.loads(timings.read_text())
+    stages[REST] = cost.processor_seconds - sum(stages.values())
     report = json.loads((output / "report.json").read_text())
     if report["rejects"]:
         sys.exit(f"The build rejected documents, so its cost would mislead: {report['rejects']}")
-    return Build(cost.seconds, cost.processor_seconds, megabytes or cost.megabytes, report, stages)
+    return Build(**vars(cost), report=report, stages=stages, side_input_bytes=side_input)
 
 
-def _own_peak_megabytes() -> float | None:
-    """On Linux, the peak that a parent is told of is never less than the parent's own."""
-    status = Path("/proc/self/status")
-    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
-    return int(peak[1]) / 1024 if peak else None
+def _spent_by_children() -> float:
+    times = psutil.Process().cpu_times()
+    return times.children_user + times.children_system
 
 
 class _Timers:
@@ -108,30 +135,26 @@ class _Timers:
 
 
 def build_with_timers(timings: str, *flags: str) -> int:
-    gc.disable()  # as a build all but does while it imports these
-    from kgpipe.pipeline.monitor import Monitor
-
     from kgpipe.cli.main import main
     from kgpipe.extract.extractor import Extractor
     from kgpipe.extract.onnx.encoder import OnnxEncoder
     from kgpipe.extract.onnx.heads import OnnxHeads
+    from kgpipe.pipeline.runners import spill
 
-    gc.enable()
-    timers, step = _Timers(), Monitor.step
+    timers, sizes, save_run = _Timers(), [0], spill.save_run
     timers.wrap(OnnxEncoder, "__call__", "encoder")
     timers.wrap(OnnxHeads, "__call__", "tables")
     timers.wrap(Extractor, "extract", "tokens and decoding")
     timers.wrap(Extractor, "__init__", "loading the model")
 
-    @contextlib.contextmanager
-    def timed_step(monitor: Monitor, stage: str | None) -> Iterator[None]:
-        with step(monitor, stage), timers.stage("store" if monitor.stage == "extract" else monitor.stage):
-            yield
+    def weighed(run: Any, folder: str) -> str:
+        sizes.append(size_of([Path(path := save_run(run, folder))]))
+        return path
 
-    Monitor.step = timed_step  # type: ignore[method-assign, assignment]
+    spill.save_run = weighed
     status = main(["build", *flags])
     stages = dict(sorted(timers.seconds.items(), key=lambda item: -item[1]))
-    Path(timings).write_text(json.dumps([stages, _own_peak_megabytes()]))
+    Path(timings).write_text(json.dumps([stages, max(sizes)]))
     return status
 
 

@@ -1,9 +1,10 @@
 """A whole build of many articles, with recorded extractions standing in for the model.
 
-    python benchmarks/large_build.py PARAGRAPHS.jsonl.gz [--articles 50000]
+    python benchmarks/large_build.py PARAGRAPHS.jsonl.gz [--articles 5000 50000]
 
 The model reads the paragraphs once. Each article joins some of them, and most have their names respelled,
-so that the number of entities grows with the corpus while a few are everywhere.
+so that the number of entities grows with the corpus while a few are everywhere. After each build, 1% more
+articles are added, and then a run changes nothing.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from harness import build_with_timers, read_texts, run_build, write_corpus
+from harness import build_with_timers, read_texts, run_build, size_of, stored_files, write_corpus
 
 from kgpipe import Extractor
 from kgpipe.records import Extraction, Mention, Relation, Span
@@ -95,7 +96,8 @@ def build_from_recording(path: str, *flags: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", nargs="+", type=Path, help="documents, as for --input")
-    parser.add_argument("--articles", type=int, default=50_000)
+    parser.add_argument("--articles", type=int, nargs="+", default=[50_000])
+    parser.add_argument("--keep", type=Path, help="a new folder in which to build, and leave the graphs")
     parser.add_argument("--paragraphs", type=int, default=10, help="in an article")
     parser.add_argument(
         "--recorded", type=int, default=4_400, help="the most paragraphs that the model reads"
@@ -109,18 +111,32 @@ def main() -> None:
     }
     names = [[Span(m.start, m.end) for m in found.mentions if m.type in respelled] for found in extractions]
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        (folder := flags.keep or Path(scratch)).mkdir(exist_ok=True)
         recording = folder / "recording"
         recording.write_bytes(pickle.dumps(dict(zip(map(outline, paragraphs), extractions, strict=True))))
-        articles = make_articles(paragraphs, names, flags.articles, flags.paragraphs)
-        corpus = write_corpus(folder / "articles.jsonl", articles)
-        built = run_build(corpus, folder / "kg", launcher=(__file__, _REPLAY, recording))
-        files = [path for path in (folder / "kg" / "snapshots").rglob("*") if path.is_file()]
-        read, written = corpus.stat().st_size / 1e6, sum(path.stat().st_size for path in files) / 1e6
-    print(", ".join(f"{count:,} {table}" for table, count in built.report["rows"].items()))
-    print(f"{read:,.0f} MB read, {written:,.0f} MB written, {built.megabytes:,.0f} MB of memory at the peak")
-    print(f"{built.seconds:.0f} s, {built.processor_seconds:.0f} processor s")
-    print(built.shares().replace("tokens and decoding", "replaying"))
+        for count in flags.articles:
+            articles = make_articles(paragraphs, names, count + count // 100, flags.paragraphs)
+            measure(articles, count, folder / str(count), recording)
+
+
+def measure(articles: Iterator[str], count: int, folder: Path, recording: Path) -> None:
+    (corpus := folder / "corpus").mkdir(parents=True)
+    for label in ("full build", "1% added", "no change"):
+        if label != "no change":
+            first = 0 if label == "full build" else count
+            write_corpus(corpus / f"{first}.jsonl", islice(articles, count), first)
+        before = stored_files(folder / "kg")
+        built = run_build(corpus, folder / "kg", "--prune", launcher=(__file__, _REPLAY, recording))
+        spilled, written = built.report["spilled"], size_of(stored_files(folder / "kg") - before)
+        print(f"{label}: " + ", ".join(f"{rows:,} {table}" for table, rows in built.report["rows"].items()))
+        print(
+            f"  {size_of(corpus.iterdir()) / 1e6:,.0f} MB of input, {written / 1e6:,.0f} MB written; at the peak "
+            f"{built.megabytes:,.0f} MB of memory and {built.temporary_megabytes:,.0f} MB of temporary disk\n"
+            f"  {spilled['rows']:,} rows and {spilled['bytes'] / 1e6:,.0f} MB shuffled, "
+            f"{built.side_input_bytes / 1e3:,.0f} kB of side input\n"
+            f"  {built.seconds:.1f} s, {built.processor_seconds:.1f} processor s; {built.report['stage_seconds']}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How the cost of linking grows with the corpus, on synthetic profiles whose names follow Zipf's law.
 
-    python benchmarks/linking_scale.py 100000 1000000 [--beam]
+    python benchmarks/linking_scale.py 100000 1000000
 
 Each size runs in a process of its own, and is measured in CPU time, without the making of its profiles.
 """
@@ -16,10 +16,6 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache
 from itertools import chain
-
-import apache_beam as beam
-from apache_beam.runners.portability.fn_api_runner import FnApiRunner
-from kgpipe.transforms.linking import LinkEntities
 
 from kgpipe.link.linker import link_profiles
 from kgpipe.link.names.keys import read_name
@@ -91,20 +87,11 @@ def read_documents(path: str) -> Iterator[list[Profile]]:
 def link_in_process(path: str, schema: Schema) -> tuple[int, int, int]:
     """The numbers of profiles and of entities, and the size of the largest."""
     entities = link_profiles(chain.from_iterable(read_documents(path)), schema)
-    sizes = [entity.size for entity in entities if entity.first]
+    sizes = [len(entity.members) for entity in entities]
     return sum(sizes), len(sizes), max(sizes)
 
 
-def link_on_beam(path: str, schema: Schema) -> tuple[int, int, int]:
-    sizes = beam.metrics.Metrics.distribution("linking", "size")
-    pipeline = beam.Pipeline(FnApiRunner())
-    entities = pipeline | beam.Create([path]) | beam.FlatMap(read_documents) | LinkEntities(schema)
-    _ = entities | beam.Map(lambda entity: entity.first and sizes.update(entity.size))
-    result = pipeline.run().metrics().query()["distributions"][0].result
-    return result.sum, result.count, result.max
-
-
-def measure(count: int, on_beam: bool) -> dict[str, float]:
+def measure(count: int) -> dict[str, float]:
     schema = Schema.from_dict(json.loads(schema_file("docred.json").read_text("utf-8")))
     with tempfile.NamedTemporaryFile() as file:
         for number in range(count // ENTITIES_IN_A_DOCUMENT):
@@ -112,7 +99,7 @@ def measure(count: int, on_beam: bool) -> dict[str, float]:
             file.write(len(document).to_bytes(4) + document)
         file.flush()
         start = time.process_time()
-        counts = (link_on_beam if on_beam else link_in_process)(file.name, schema)
+        counts = link_in_process(file.name, schema)
     return dict(zip(("profiles", "entities", "largest"), counts, strict=True)) | {
         "cpu_seconds": round(time.process_time() - start, 1),
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
@@ -124,11 +111,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("profiles", type=int, nargs="+")
-    parser.add_argument("--beam", action="store_true", help="on the local runner, not the plain driver")
     args = parser.parse_args()
     for count in args.profiles:
         with ProcessPoolExecutor(1) as process:
-            print(json.dumps(process.submit(measure, count, args.beam).result()), flush=True)
+            print(json.dumps(process.submit(measure, count).result()), flush=True)
 
 
 if __name__ == "__main__":

@@ -25,13 +25,14 @@ def paragraphs(paths: Sequence[Path]) -> Iterator[str]:
                 yield paragraph
 
 
-def build(label: str, texts: Sequence[str], folder: Path) -> float:
-    corpus, output = write_corpus(folder / "corpus.jsonl", texts), folder / "kg"
-    cost = run_python("-m", "kgpipe", "build", "--input", corpus, "--output", output)
-    report = json.loads((output / "report.json").read_text())
+def build(label: str, folder: Path) -> float:
+    cost = run_python(
+        "-m", "kgpipe", "build", "--input", folder / "corpus", "--output", folder / "kg", "--prune"
+    )
+    report = json.loads((folder / "kg" / "report.json").read_text())
     print(
         f"{label:<12}{cost.processor_seconds:7.1f} CPU s  {cost.megabytes:5.0f} MB  "
-        f"{report['extraction']['extracted']:6,} extracted  {report['status']}",
+        f"{report['extraction']['extracted']:6,} extracted  {report['status']}  {report['stage_seconds']}",
         flush=True,
     )
     return cost.processor_seconds
@@ -50,11 +51,14 @@ def main() -> None:
     print(f"{flags.documents:,} documents of {sum(map(len, texts)) // wanted} characters on average")
     with tempfile.TemporaryDirectory() as scratch:
         folder = flags.keep or Path(scratch)
-        folder.mkdir(exist_ok=True)
-        full = build("full build", texts[: flags.documents], folder)
-        update = build("1% added", texts, folder)
-        build("no change", texts, folder)
-    print(f"The update costs {update / full:.0%} of the full build.")
+        (folder / "corpus").mkdir(parents=True)
+        write_corpus(folder / "corpus/first.jsonl", texts[: flags.documents])
+        full = build("full build", folder)
+        write_corpus(folder / "corpus/second.jsonl", texts[flags.documents :], flags.documents)
+        update, idle = build("1% added", folder), build("no change", folder)
+    print(
+        f"Net of a run that changes nothing, the update costs {(update - idle) / (full - idle):.1%} of a build."
+    )
 
 
 if __name__ == "__main__":

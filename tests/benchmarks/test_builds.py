@@ -10,7 +10,8 @@ def test_every_stage_of_a_real_build_is_timed(script, tiny_model, tmp_path):
     built = harness.run_build(corpus, tmp_path / "kg", "--model", str(tiny_model))
     assert built.report["extraction"]["extracted"] == len(CORPUS)
     model = {"encoder", "tables", "tokens and decoding", "loading the model"}
-    assert built.stages.keys() == {*model, *built.report["stage_seconds"], harness.START_UP} - {"extract"}
+    assert built.stages.keys() == {*model, harness.REST}
+    assert min(built.megabytes, built.side_input_bytes, built.stages[harness.REST]) > 0
 
 
 def test_time_goes_to_the_innermost_stage(script, monkeypatch):

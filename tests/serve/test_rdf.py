@@ -106,7 +106,7 @@ def test_the_ontology_defines_exactly_the_terms_in_use(graph, schema):
 
 def test_bytes_depend_on_the_rows_alone(tables, schema):
     for name, table in tables.items():
-        resliced = table.take([0, *range(len(table))])[1:]
+        resliced = table.take([0, *range(len(table))])[1:] if len(table) else table
         shards = rdf_shards(name, table, schema, BASE)
         assert shards == rdf_shards(name, resliced, schema, BASE)
         assert all(data[4:8] == bytes(4) for data in shards.values())  # gzip's time stamp

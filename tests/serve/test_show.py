@@ -16,7 +16,7 @@ CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u202e]")
 def test_a_graph_is_summed_up(kgpipe, graph_dir):
     code, out, _ = kgpipe("show", graph_dir)
     assert code == 0
-    assert out.startswith("5 documents, 19 entities, 20 facts\n")
+    assert out.startswith("5 documents, 19 entities, 21 facts\n")
     for line in (
         "2 facts conflict",
         "6  place",

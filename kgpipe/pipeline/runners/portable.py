@@ -1,5 +1,6 @@
 """Flink, Spark and Prism, which Beam reaches through a job server."""
 
+import logging
 import os
 import shutil
 import sysconfig
@@ -13,7 +14,8 @@ from kgpipe.extract.device import usable_cores
 from kgpipe.pipeline.runners.options import BeamFlags
 
 _RETRIES = 3
-_IDLE_WORKER_MILLISECONDS = 600_000  # a new one would load Beam and the model again
+# An idle worker is kept for the next step. So is a dead one, which a retry must therefore outwait.
+_IDLE_WORKER_MILLISECONDS, _RETRY_MILLISECONDS = 10_000, 20_000
 
 
 def is_on_this_machine(flags: BeamFlags) -> bool:
@@ -26,10 +28,14 @@ def is_on_this_machine(flags: BeamFlags) -> bool:
 
 
 def prepare_job(flags: BeamFlags) -> None:
+    # These warn of each flag that only the job server knows, and of starting that server.
+    for name in ("options.pipeline_options", "utils.subprocess_server"):
+        logging.getLogger(f"apache_beam.{name}").setLevel(logging.ERROR)
     flags.add_defaults(sdk_location="container")
     if flags.runner == "flink":
         # With pipelined exchanges, a step that waits for a side input blocks the step that makes it.
-        flags.add_defaults(execution_mode_for_batch="BATCH_FORCED", number_of_execution_retries=_RETRIES)
+        flags.add_defaults(execution_mode_for_batch="BATCH_FORCED")
+        flags.add_defaults(number_of_execution_retries=_RETRIES, execution_retry_delay=_RETRY_MILLISECONDS)
     if flags.runner in ("flink", "spark"):
         flags.add_defaults(environment_cache_millis=_IDLE_WORKER_MILLISECONDS)
     if not is_on_this_machine(flags):

@@ -43,6 +43,9 @@ def test_an_update_equals_the_local_one_though_a_worker_is_killed(local_graph, t
 
     command = [sys.executable, "-m", "kgpipe", "build", "--output", remote.path, *flags, "--parallelism=2"]
     command += ["--runner=FlinkRunner", f"--flink_job_server_jar={JAR}"]
+    command += [
+        "--job_server_jvm_property=-XX:TieredStopAtLevel=1"
+    ]  # halves the JVM's work in so short a run
     seen, addresses, killed = set(), set(), None
     with (tmp_path / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as launcher:
         while launcher.poll() is None:
@@ -51,7 +54,7 @@ def test_an_update_equals_the_local_one_though_a_worker_is_killed(local_graph, t
             addresses |= listening
             if workers and not killed and any(remote.path.glob("segments/*remote*")):
                 (killed := workers[0]).kill()
-            time.sleep(0.5)
+            time.sleep(1)
     assert launcher.returncode == 0, (tmp_path / "log").read_text()
     assert killed
     assert len(seen) > 2
