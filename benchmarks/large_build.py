@@ -129,12 +129,14 @@ def measure(articles: Iterator[str], count: int, folder: Path, recording: Path) 
         built = run_build(corpus, folder / "kg", "--prune", launcher=(__file__, _REPLAY, recording))
         spilled, written = built.report["spilled"], size_of(stored_files(folder / "kg") - before)
         print(f"{label}: " + ", ".join(f"{rows:,} {table}" for table, rows in built.report["rows"].items()))
+        read = size_of(corpus.iterdir())
         print(
-            f"  {size_of(corpus.iterdir()) / 1e6:,.0f} MB of input, {written / 1e6:,.0f} MB written; at the peak "
+            f"  {read / 1e6:,.0f} MB of input, {written / 1e6:,.0f} MB written; at the peak "
             f"{built.megabytes:,.0f} MB of memory and {built.temporary_megabytes:,.0f} MB of temporary disk\n"
             f"  {spilled['rows']:,} rows and {spilled['bytes'] / 1e6:,.0f} MB shuffled, "
             f"{built.side_input_bytes / 1e3:,.0f} kB of side input\n"
-            f"  {built.seconds:.1f} s, {built.processor_seconds:.1f} processor s; {built.report['stage_seconds']}",
+            f"  {built.seconds:.1f} s, {built.processor_seconds:.1f} processor s\n"
+            f"  seconds by stage: {built.report['stage_seconds']}",
             flush=True,
         )
 

@@ -56,9 +56,7 @@ def main() -> None:
         full = build("full build", folder)
         write_corpus(folder / "corpus/second.jsonl", texts[flags.documents :], flags.documents)
         update, idle = build("1% added", folder), build("no change", folder)
-    print(
-        f"Net of a run that changes nothing, the update costs {(update - idle) / (full - idle):.1%} of a build."
-    )
+    print(f"Net of an idle run, the update costs {(update - idle) / (full - idle):.1%} of a build.")
 
 
 if __name__ == "__main__":
