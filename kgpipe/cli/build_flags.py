@@ -16,6 +16,7 @@ from kgpipe.link.options import NONE, add_linking_arguments
 from kgpipe.pipeline.request import Request
 from kgpipe.read import LocalFileSystem, ReadOptions, add_read_flags
 from kgpipe.read.faults import source_of
+from kgpipe.read.options import encoding_named
 from kgpipe.store.storage import is_uri
 
 _EPILOG = """\
@@ -111,6 +112,7 @@ def make_request(flags: argparse.Namespace) -> Request:
         inputs=tuple(flags.input),
         model=_model_name(flags.model),
         carry_fields=flags.carry_fields and ReadOptions.from_flags(flags).carry_fields,
+        encoding=flags.encoding and encoding_named(flags.encoding),
         delete=delete,
         restore=tuple(flags.restore),
         shared_paths=frozenset(

@@ -1,5 +1,6 @@
 """What a run says when it ends."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -47,9 +48,18 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
     if report["rejects"]:
         yield f"  rejects    {_by_cause(report['rejects'])} (see the rejects table)"
     if any(report["files"]["skipped"].values()):
-        yield f"  skipped    {_by_cause(report['files']['skipped'])} (files)"
+        extensions = _by_cause(dict(Counter(report["files"]["skipped_extensions"]).most_common(10)))
+        named = printable(f": {extensions}") if extensions else ""
+        yield f"  skipped    {_by_cause(report['files']['skipped'])} (files{named})"
+    if guessed := report["files"]["guessed_encodings"]:
+        yield f"  encodings  {_by_cause(guessed)} (files, by a guess; if names look wrong, give --encoding)"
     if report["flagged"]:
         yield f"  flagged    {_by_cause(report['flagged'])} (see documents.flags)"
+    if undated := report["flagged"].get("ambiguous_date"):
+        yield (
+            f"  dates      {undated:,} left unread, as nothing settles the order in one such as 01/02/2024; "
+            "write them as 2024-02-01"
+        )
     if report["repaired"]:
         yield f"  repaired   {_repairs(report['repaired'])}"
     if report["documents"]["pruned"] and (older := report["options"]["keep_snapshots"] - 1):

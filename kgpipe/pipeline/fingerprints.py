@@ -6,13 +6,17 @@ from importlib import metadata
 from pathlib import Path
 
 _READERS = (
-    "charset-normalizer",
+    "chardet",
     "lemminflect",
     "lxml",
     "markdown-it-py",
     "py3langid",
     "pypdfium2",
+    "python-calamine",
+    "python-dateutil",
     "python-docx",
+    "python-pptx",
+    "striprtf",
     "trafilatura",
 )
 

@@ -30,6 +30,7 @@ DEFAULTS: dict[str, Any] = {
     "concepts": False,
     "text_field": None,
     "id_field": None,
+    "encoding": None,
     "carry_fields": [],
     "ids_per_file": False,
     "max_reject_rate": 0.1,

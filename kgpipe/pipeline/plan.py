@@ -75,6 +75,7 @@ def list_input(task: Task, _: int) -> Iterator[InputFile | SegmentToIndex | Stat
     task.count("files", len(listing.files))
     task.count("input_bytes", sum(file.size for file in listing.files))
     task.tally.groups["skipped"].update(listing.skipped)
+    task.tally.groups["skipped_extensions"].update(listing.skipped_extensions)
     if isinstance(task.storage, LocalStorage):
         task.storage.restrict(closed_bits(listing, os.stat(task.storage.root).st_gid))
 

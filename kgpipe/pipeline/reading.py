@@ -214,7 +214,7 @@ def _read_shard(
     name, flags = name_of(task, shard.file), Counter[str]()
     records = record_sum = 0
     has_records = is_broken = False
-    for record in read_shard(shard, InputFiles(), task.run.read_options):
+    for record in read_shard(shard, InputFiles(), task.run.read_options, task.tally.groups):
         records += 1
         if isinstance(record, Reject):
             task.count(name, group="failed_files")

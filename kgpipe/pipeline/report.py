@@ -36,6 +36,8 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             "read": counts["files"],
             "unchanged": counts["files_unchanged"],
             "skipped": dict(sorted(tally.groups["skipped"].items())),
+            "skipped_extensions": dict(sorted(tally.groups["skipped_extensions"].items())),
+            "guessed_encodings": dict(sorted(tally.groups["guessed_encodings"].items())),
         },
         "documents": {name: counts[f"documents_{name}"] for name in _DOCUMENT_COUNTS},
         "flagged": dict(sorted(tally.groups["flagged"].items())),

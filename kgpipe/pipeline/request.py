@@ -17,6 +17,7 @@ class Request:
     concepts: bool | None = None
     text_field: str | None = None
     id_field: str | None = None
+    encoding: str | None = None
     carry_fields: tuple[str, ...] | None = None
     ids_per_file: bool | None = None
     max_reject_rate: float | None = None

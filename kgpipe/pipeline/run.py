@@ -12,7 +12,7 @@ from kgpipe.link.matching.setup import Setup
 from kgpipe.link.options import LinkingOptions
 from kgpipe.pipeline.request import Request
 from kgpipe.read import ReadOptions, file_of
-from kgpipe.read.faults import respelled
+from kgpipe.read.faults import respelled, without_line
 from kgpipe.read.finding.locations import Locations
 from kgpipe.read.records.ids import id_in_file, id_key
 from kgpipe.schema import Schema
@@ -65,7 +65,8 @@ class Run:
     @property
     def read_options(self) -> ReadOptions:
         text_field, id_field = self.options["text_field"], self.options["id_field"]
-        return ReadOptions(text_field, id_field, tuple(self.options["carry_fields"]), self.model["language"])
+        carried, encoding = tuple(self.options["carry_fields"]), self.options["encoding"]
+        return ReadOptions(text_field, id_field, carried, self.model["language"], encoding)
 
     @property
     def same_model(self) -> bool:
@@ -119,7 +120,7 @@ class Run:
         name = self.name_source(source)
         if doc_id == source:
             return name, name
-        return (id_in_file(doc_id, file_of(name)) if self.options["ids_per_file"] else doc_id), name
+        return (id_in_file(doc_id, without_line(name)) if self.options["ids_per_file"] else doc_id), name
 
     def spellings(self, doc_id: str) -> set[str]:
         """A whole file may be given by its id, or by its path, full or relative."""

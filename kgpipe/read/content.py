@@ -2,17 +2,18 @@
 
 import bz2
 import codecs
+import contextlib
 import gzip
 import io
 import lzma
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 from kgpipe.read import limits
 from kgpipe.read.faults import Fault, as_fault, too_large
-from kgpipe.text.decoding import wide_encoding
+from kgpipe.text.decoding import decode, detect_encoding, is_wide, legacy_encoding
 
 _CHUNK = 1 << 16
 _HEAD = 1 << 18
@@ -29,33 +30,90 @@ class Position(NamedTuple):
     line: int = 1
 
 
-class Content(io.RawIOBase):
-    """Damage ends the stream and is left in `fault`, so that no buffer above it loses what was readable."""
+class Inflation:
+    """What one input file has unpacked to so far, with all the archives inside it."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self.file = file
+    def __init__(self, stored_size: int) -> None:
+        self.stored_size = stored_size
+        self._size = self._lines = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        self._lines += _count_lines(chunk)
+        self.check()
+
+    def check(self) -> None:
+        if self._size > limits.ARCHIVE_BYTES or self._lines > limits.INFLATED_LINES:
+            check_ratio(self._size, self.stored_size)
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes], first: bytes = b"") -> None:
+        self._chunks, self._pending = chunks, memoryview(first)
+        self.position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer) -> int:  # type: ignore[no-untyped-def]
+        if not self._pending:
+            self._pending = memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._pending))
+        buffer[:size], self._pending = self._pending[:size], self._pending[size:]
+        self.position += size
+        return size
+
+
+class Content(_Chunks):
+    """Damage ends the stream and is left in `fault`, so that no buffer above it loses what was readable.
+
+    A file inside another comes with the outer one's `inflation`, and need not be seekable.
+    """
+
+    def __init__(
+        self, file: IO[bytes], encoding: str | None = None, inflation: Inflation | None = None
+    ) -> None:
+        self.file, self.inflation, self._encoding = file, inflation, encoding
+        self.is_member = inflation is not None
         self.fault: Fault | None = None
+        self.guessed_encoding: str | None = None
         magic = file.read(10)
-        file.seek(0)
         self.compression = next((name for name, mark in _COMPRESSIONS.items() if re.match(mark, magic)), None)
-        chunks = self._unpacked()
+        chunks = self._unpacked(magic)
         head = _take(chunks, _HEAD)
-        self.wide_encoding = wide_encoding(head)
+        named = (
+            encoding or "",
+            detect_encoding(head[:4]),
+            detect_encoding(head[:4096]),
+        )  # a mark alone first
+        self.wide_encoding = next(filter(is_wide, named), None)
         if self.wide_encoding:
-            chunks = (
-                text.encode()
-                for text in codecs.iterdecode(chain([head], chunks), self.wide_encoding, "replace")
-            )
+            texts = codecs.iterdecode(chain([head], chunks), self.wide_encoding, "replace")
+            chunks = (text.encode() for text in texts)
             head = _take(chunks, _HEAD)
         self._mark = codecs.BOM_UTF8 if head.startswith(codecs.BOM_UTF8) else b""
         self.head = head[len(self._mark) :]
-        self._chunks = chunks
-        self._pending = memoryview(self.head)
+        super().__init__(chunks, self.head)
 
     @property
     def is_plain(self) -> bool:
-        """Whether the content is the file's own bytes, and so can be entered anywhere."""
-        return not self.compression and not self.wide_encoding
+        """Whether the content is the bytes of a file of its own, and so can be entered anywhere."""
+        return not (self.compression or self.wide_encoding or self.is_member)
+
+    def decode(self, data: bytes, is_whole: bool = False) -> str:
+        """One line or record is too little to tell an encoding by, so the file's head is added."""
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode("utf-8")
+        if not self._encoding:
+            sample = data if is_whole else self.head.rpartition(b"\n")[0] + b"\n" + data
+            self._encoding = self.guessed_encoding = legacy_encoding(sample)
+        return decode(data, self._encoding)
+
+    def seekable_file(self) -> IO[bytes]:
+        if not self.is_plain:
+            return io.BytesIO(self.read_whole(limits.BINARY_FILE_BYTES))
+        self.file.seek(0)
+        return self.file
 
     def skip_to(self, offset: int) -> None:
         """Only before the first read."""
@@ -76,29 +134,22 @@ class Content(io.RawIOBase):
             raise too_large("the file's content", limit, "file_too_large")
         return data
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer) -> int:  # type: ignore[no-untyped-def]
-        if not self._pending:
-            self._pending = memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(self._pending))
-        buffer[:size], self._pending = self._pending[:size], self._pending[size:]
-        return size
-
-    def _unpacked(self) -> Iterator[bytes]:
+    def _unpacked(self, magic: bytes) -> Iterator[bytes]:
         size = lines = 0
+        stored = _Chunks(iter(lambda: self.file.read(_CHUNK), b""), magic)
         try:
-            for chunk in _decompress(self.file, self.compression):
+            for chunk in _decompress(stored, self.compression):
                 yield chunk
-                if self.compression:
-                    size += len(chunk)
-                    lines += chunk.count(b"\n") or chunk.count(b"\r")
+                if self.inflation:
+                    self.inflation.add(chunk)
+                elif self.compression:
+                    size, lines = size + len(chunk), lines + _count_lines(chunk)
                     if size > limits.INFLATED_BYTES or lines > limits.INFLATED_LINES:
-                        check_ratio(size, self.file.tell())
+                        check_ratio(size, stored.position)
         except EOFError:
             self.fault = Fault(
-                "truncated", f"the {self.compression} file is truncated; what came before the cut was read"
+                "truncated",
+                f"the {self.compression or 'archived'} file is truncated; what came before the cut was read",
             )
         except Exception as error:
             self.fault = as_fault(error)
@@ -113,6 +164,10 @@ def check_ratio(size: int, stored_size: int) -> None:
         )
 
 
+def _count_lines(chunk: bytes) -> int:
+    return chunk.count(b"\n") or chunk.count(b"\r")
+
+
 def _take(chunks: Iterator[bytes], size: int) -> bytes:
     taken = bytearray()
     while len(taken) < size and (chunk := next(chunks, b"")):
@@ -120,18 +175,18 @@ def _take(chunks: Iterator[bytes], size: int) -> bytes:
     return bytes(taken)
 
 
-def _decompress(file: BinaryIO, compression: str | None) -> Iterator[bytes]:
+def _decompress(file: io.RawIOBase, compression: str | None) -> Iterator[bytes]:
     if compression is None:
         yield from iter(lambda: file.read(_CHUNK), b"")
     elif compression == "zstd":
         yield from _decompress_zstd(file)
     else:
-        with {"gzip": gzip, "bzip2": bz2, "xz": lzma}[compression].open(file) as stream:
+        with {"gzip": gzip, "bzip2": bz2, "xz": lzma}[compression].open(io.BufferedReader(file)) as stream:
             # Unlike read, read1 hands over what it has before it meets the damage.
             yield from iter(lambda: stream.read1(_CHUNK), b"")
 
 
-def _decompress_zstd(file: BinaryIO) -> Iterator[bytes]:
+def _decompress_zstd(file: io.RawIOBase) -> Iterator[bytes]:
     """Frame by frame, because the library's stream reader takes a cut for the end."""
     import zstandard
 

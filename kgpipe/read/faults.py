@@ -8,6 +8,7 @@ from kgpipe.errors import MachineFailure
 from kgpipe.records import Reject
 from kgpipe.text.decoding import escape_surrogates
 
+MEMBER = "::/"  # in a source, between an archive or a message and the name of a file in it
 _FILE_CODES = frozenset(
     {
         "bad_header",
@@ -35,7 +36,7 @@ class Fault(Exception):
     def __reduce__(self) -> tuple[type, tuple[str, str, int | None]]:
         return Fault, (self.code, self.reason, self.line)
 
-    def reject(self, path: str, line: int | None = None) -> Reject:
+    def reject(self, path: str, line: int | str | None = None) -> Reject:
         return Reject(source_of(path, line or self.line), self.code, escape_surrogates(self.reason))
 
 
@@ -53,7 +54,7 @@ def too_large(what: str, limit: int, code: str = "too_large") -> Fault:
     return Fault(code, f"{what} is larger than the limit of {limit / (1 << 20):g} MiB; split it")
 
 
-def source_of(path: str, line: int | None = None) -> str:
+def source_of(path: str, line: int | str | None = None) -> str:
     """The path has slashes, and its bytes are read as UTF-8 in any locale."""
     spelled = os.fsencode(path).decode("utf-8", "surrogateescape") if "://" not in path else path
     return escape_surrogates(spelled.replace(os.sep, "/")) + ("" if line is None else f":{line}")
@@ -67,7 +68,11 @@ def respelled(source: str) -> str:
 
 
 def file_of(source: str) -> str:
-    """The file in a document's or a reject's `source`."""
+    """The input file in a document's or a reject's `source`."""
+    return without_line(source.partition(MEMBER)[0])
+
+
+def without_line(source: str) -> str:
     return re.sub(r"(?::[0-9]+)+\Z", "", source)
 
 

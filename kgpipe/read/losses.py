@@ -6,7 +6,7 @@ from kgpipe.read.finding.files import FileSystem
 from kgpipe.read.formats.detection import detect_format, holds_records
 from kgpipe.read.limits import MIB
 from kgpipe.read.opening import open_input
-from kgpipe.read.shards import Shard, seekable
+from kgpipe.read.shards import Shard
 
 _RECORD_BYTES = 100  # a cautious guess, where nothing can be counted
 _COUNTED_BYTES = 256 * MIB
@@ -22,7 +22,7 @@ def estimate_records(shard: Shard, fs: FileSystem, partly_read: bool) -> int:
             if detect_format(shard.file.path, content.head) == "parquet":
                 import pyarrow.parquet as pq
 
-                return (shard.end or pq.read_metadata(seekable(content)).num_rows) - shard.start.offset
+                return (shard.end or pq.read_metadata(content.seekable_file()).num_rows) - shard.start.offset
             if partly_read:
                 return 0
             content.skip_to(shard.start.offset)

@@ -1,82 +1,65 @@
 """Bytes to text, whatever the locale."""
 
-import codecs
-import re
+import contextlib
 
 from kgpipe.errors import KgpipeError
 
-# UTF-32's little-endian BOM starts with UTF-16's, so it comes first.
-_WIDE_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-# As browsers read it: the five unassigned bytes stand for themselves.
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_STRAY_BYTES = {0xDC00 + byte: _WINDOWS_1252[byte] for byte in range(128, 256)}
-_ENCODED_SURROGATES = re.compile(rb"(?:\xed[\xa0-\xbf][\x80-\xbf])+")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_HIGH_BYTES = bytes(range(128, 256))
 _SAMPLE = 1 << 16
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, by its BOM or, for Latin text without one, by the zero in every other byte."""
-    for mark, encoding in _WIDE_BOMS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[:4096:2], head[1:4096:2]
-    for high, encoding in ((odd, "utf-16-le"), (even, "utf-16-be")):
-        if len(high) > 1 and high.count(0) > 0.6 * len(high):
-            controls = _count(head[:4096].decode(encoding, "replace").encode(), _CONTROLS)
-            if controls <= 0.05 * len(high):
-                return encoding
-    return None
+def detect_encoding(data: bytes) -> str:
+    import chardet
+
+    era = chardet.EncodingEra
+    # With those of DOS and mainframes too, more Western texts are mistaken.
+    in_use = era.MODERN_WEB | era.LEGACY_ISO | era.LEGACY_MAC
+    found = chardet.detect(
+        data, encoding_era=in_use, max_bytes=len(data) + 1, prefer_superset=True, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
+def legacy_encoding(data: bytes) -> str:
+    """Of the lines that are not UTF-8. Those in ASCII count, since one may declare it."""
+    lines = data.splitlines(keepends=True)
+    return detect_encoding(b"".join(line for line in lines if line.isascii() or not _is_utf8(line)))
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Never fails. `encoding` is for the lines that are not UTF-8, as two programs may write one file."""
+    with contextlib.suppress(UnicodeDecodeError):
+        return data.decode()
+    encoding = encoding or legacy_encoding(data)
+    lines = data.splitlines(keepends=True)
+    return replace_surrogates(
+        "".join(line.decode("utf-8" if _is_utf8(line) else encoding, "replace") for line in lines)
+    )
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode("utf-8", "ignore").encode() == data
+
+
+def is_wide(encoding: str) -> bool:
+    """Whether ASCII's bytes may stand for something else in it, so that its lines cannot be cut as bytes."""
+    return encoding.startswith(("utf-16", "utf-32", "iso2022"))
 
 
 def looks_binary(head: bytes) -> bool:
     """Text may hold control characters, so it takes many of them, or some among bytes that are not UTF-8."""
-    controls = _count(head, _CONTROLS)
+    controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls < 3:
         return False
     strays = head.decode("utf-8", "replace").count("\ufffd")
     return controls > 0.4 * len(head) or min(controls, strays) > 0.03 * len(head)
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """UTF-8 where it is that, else the declared encoding, else the likeliest legacy one. Never fails."""
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        pass
-    repaired = _ENCODED_SURROGATES.sub(
-        lambda run: replace_surrogates(run[0].decode("utf-8", "surrogatepass")).encode(), data
-    )
-    text = repaired.decode("utf-8", "surrogateescape")
-    if _is_mostly_utf8(text):
-        return text.translate(_STRAY_BYTES)
-    encoding = _known(declared) or _legacy_encoding(data)
-    if encoding != "cp1252":
-        return replace_surrogates(data.decode(encoding, "replace"))
-    # Accented capitals before curly quotes form UTF-8 by accident; its usual lead bytes hardly ever do.
-    if re.search(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]", data):
-        return text.translate(_STRAY_BYTES)
-    return codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]
-
-
 def decode_file(data: bytes, source: str) -> str:
-    """A file of names has too little prose to guess from, so it is read as Unicode or as Windows-1252."""
-    encoding = wide_encoding(data)
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode("utf-8", "surrogateescape")
-        if _is_mostly_utf8(text):  # as when a row was added in another editor
-            text = text.translate(_STRAY_BYTES)
-        else:
-            text = codecs.charmap_decode(data.removeprefix(codecs.BOM_UTF8), "strict", _WINDOWS_1252)[0]
-    if "\0" in text or (not encoding and looks_binary(data[:_SAMPLE])):
+    """A small file that is read whole, such as the corrections."""
+    encoding = detect_encoding(data)
+    text = data.decode(encoding, "replace") if is_wide(encoding) else decode(data)
+    if "\0" in text or (not is_wide(encoding) and looks_binary(data[:_SAMPLE])):
         raise KgpipeError(f"{source} is not text. Save it as plain text or CSV, in UTF-8.")
     return text.removeprefix("\ufeff")
 
@@ -93,48 +76,3 @@ def replace_surrogates(text: str) -> str:
 def escape_surrogates(name: str) -> str:
     """For paths and ids, where U+FFFD would make different ones equal."""
     return name.encode("utf-8", "backslashreplace").decode()
-
-
-def _is_mostly_utf8(escaped: str) -> bool:
-    strays = len(escaped) - len(escaped.encode("utf-8", "ignore").decode())
-    sequences = len(escaped) - len(escaped.encode("ascii", "ignore")) - strays
-    return sequences >= strays
-
-
-def _count(data: bytes, wanted: bytes) -> int:
-    return len(data) - len(data.translate(None, wanted))
-
-
-def _known(declared: str | None) -> str | None:
-    try:
-        name = codecs.lookup(declared or "").name
-        b"a\xe9".decode(name, "replace")
-    except (LookupError, ValueError):
-        return None
-    if name.startswith("utf"):
-        return None  # the bytes have shown otherwise
-    return "cp1252" if name in ("ascii", "iso8859-1") else name
-
-
-def _legacy_encoding(data: bytes) -> str:
-    # Statistical detection mistakes English with a few accents for other code pages, so it gets only text
-    # that is mostly not ASCII.
-    sample = data[:_SAMPLE]
-    if _count(sample, _HIGH_BYTES) > max(16, 0.3 * len(sample)):
-        from charset_normalizer import from_bytes
-
-        if best := from_bytes(data[: 16 * _SAMPLE]).best():
-            return _known(best.encoding) or "cp1252"
-    return min(("cp1252", "cp1250", "mac_roman"), key=lambda name: _oddities(sample.decode(name, "replace")))
-
-
-def _oddities(text: str) -> int:
-    """Counts what a wrong code page leaves inside words: "Sk³odowska", "cafŽ"."""
-    count = 0
-    for match in re.finditer(r"(?<=[A-Za-z])[^\x00-\x7f](?=(.?))", text):
-        letter, before = match[0], text[match.start() - 1]
-        if letter.isalpha():
-            count += letter.isupper() and before.islower()
-        else:
-            count += match[1].isalpha() and letter not in "\xa0\xad‘’“”–—…·´•®™«»°×"
-    return count

@@ -9,6 +9,7 @@ import apache_beam as beam
 from kgpipe.pipeline.files import InputFiles, group_files, split_group
 from kgpipe.pipeline.runners.options import storage_options
 from kgpipe.read import ReadOptions, find_files, read_shard
+from kgpipe.read.options import encoding_named
 from kgpipe.records import Reject
 from kgpipe.store import buckets
 
@@ -25,13 +26,16 @@ class ReadDocuments(beam.PTransform):
         text_field: str | None = None,
         id_field: str | None = None,
         carry_fields: str | Sequence[str] = (),
+        encoding: str | None = None,
     ) -> None:
         super().__init__()
         self._inputs = [
             os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
         ]
         carried = (carry_fields,) if isinstance(carry_fields, str) else tuple(carry_fields)
-        self._options = ReadOptions(text_field, id_field, carried)
+        self._options = ReadOptions(
+            text_field, id_field, carried, encoding=encoding and encoding_named(encoding)
+        )
 
     def expand(self, begin: Any) -> Any:
         of_storage = storage_options(begin.pipeline.options.get_all_options(drop_default=True))

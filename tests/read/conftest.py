@@ -1,5 +1,6 @@
 import io
 import pickle
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -12,10 +13,10 @@ class Read:
 
     def __init__(self, path, shard_bytes=1 << 20, **options):
         fs, options = LocalFileSystem(), ReadOptions(**options)
-        self.path = str(path)
+        self.path, self.notes = str(path), defaultdict(Counter)
         shards = split_file(File(self.path, path.stat().st_size), fs, options, shard_bytes)
         self.shards = pickle.loads(pickle.dumps(shards))
-        self.items = [item for shard in self.shards for item in read_shard(shard, fs, options)]
+        self.items = [item for shard in self.shards for item in read_shard(shard, fs, options, self.notes)]
         self.documents = [item for item in self.items if isinstance(item, Document)]
         self.rejects = [item for item in self.items if isinstance(item, Reject)]
         self.texts = [document.text for document in self.documents]

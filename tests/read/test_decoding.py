@@ -33,8 +33,21 @@ def test_legacy_encodings(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-def test_stray_bytes_do_not_spoil_utf8():
-    assert decode("Irène ".encode() + b"Fr\xe9d\xe9ric") == "Irène Frédéric"
+def test_a_line_in_another_encoding_spoils_no_other():
+    assert decode("Irène\n".encode() + b"Fr\xe9d\xe9ric") == "Irène\nFrédéric"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.html", "a.csv", "a.jsonl"])
+def test_a_named_encoding_is_for_what_is_not_unicode(read, name):
+    form = {"a.csv": "text\n{}", "a.jsonl": '{{"text": "{}"}}'}.get(name, "{}").format("Erdoğan")
+    for encoding in ("cp1254", "utf-8", "utf-16"):
+        assert read(name, form.encode(encoding), encoding="cp1254").texts == ["Erdoğan"]
+
+
+def test_a_guessed_encoding_is_noted(read):
+    text = "Recep Tayyip Erdoğan was born in İstanbul and met Kılıçdaroğlu."
+    result = read("a.txt", text.encode("cp1254"))
+    assert (result.texts, result.notes["guessed_encodings"]) == ([text], {"cp1254": 1})
 
 
 def test_only_what_unicode_cannot_hold_is_replaced(read):
@@ -42,7 +55,7 @@ def test_only_what_unicode_cannot_hold_is_replaced(read):
         "a" + "".join(map(chr, range(32))) + " Marie Curie was born in Warsaw, the capital of Poland.\uffff"
     )
     assert read("a.txt", text).texts == [text]
-    assert read("a.txt", "x\ud800y".encode("utf-8", "surrogatepass")).texts == ["x\ufffdy"]
+    assert read("a.txt", b"x\xffy", encoding="utf-8").texts == ["x\ufffdy"]
     assert read("a.txt", "x\ud800y".encode("utf-16", "surrogatepass")).texts == ["x\ufffdy"]
     assert read("a.txt", unicodedata.normalize("NFD", TEXT)).texts == [unicodedata.normalize("NFD", TEXT)]
 

@@ -78,8 +78,10 @@ def test_without_an_id_the_text_is_the_identity(read, one):
         ("3/13/1963", "1963-03-13"),
         ("2024-02-01 10:30:00+01:00", "2024-02-01T10:30:00+01:00"),
         ("Thu, 01 Feb 2024 10:30:00 GMT", "2024-02-01T10:30:00+00:00"),
+        ("45323", "2024-02-01"),
+        ("45323.4375", "2024-02-01T10:30:00"),
         ("1706783400000", "2024-02-01T10:30:00+00:00"),
-        *((given, None) for given in ("01/02/2024", "2024-02-30", "13 March", "soon", "45000")),
+        *((given, None) for given in ("01/02/2024", "2024-02-30", "13 March", "soon", "450000")),
     ],
 )
 def test_dates(given, expected):
@@ -89,6 +91,27 @@ def test_dates(given, expected):
 def test_a_date_that_could_be_two_is_kept_as_written(one):
     document = one({"text": "x", "date": "01/02/2024"})
     assert (document.date, document.fields) == (None, (("date", "01/02/2024"),))
+    assert document.flags == ("ambiguous_date",)
+
+
+@pytest.mark.parametrize("shard_bytes", [1, 1000])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        (["15/04/2021"], "2020-03-01"),
+        (["4/15/2021 10:30"], "2020-01-03"),
+        (["2021-04-15", "02/04/2021"], None),
+        (["15/04/2021", "04/15/2021"], None),
+    ],
+)
+def test_other_rows_settle_the_order_of_day_and_month(read, name, shard_bytes, others, expected):
+    dates = ["01/03/2020", *others, "01/03/2020"]
+    form = '{{"text": "x", "date": "{}"}}\n' if name == "a.jsonl" else "x,{}\n"
+    content = "text,date\n" * (name == "a.csv") + "".join(map(form.format, dates))
+    first, *_, last = read(name, content, shard_bytes=shard_bytes).documents
+    assert first.date == last.date == expected
+    assert ("ambiguous_date" in first.flags) == (expected is None)
 
 
 @pytest.mark.parametrize(

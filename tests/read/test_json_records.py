@@ -38,10 +38,9 @@ def test_every_layout_gives_the_same_documents(read, name, form):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(read, encoding):
-    assert (
-        read("a.jsonl", ('{"text": "Irène’s"}\n' * 2).encode(encoding), shard_bytes=1).texts
-        == ["Irène’s"] * 2
-    )
+    texts = ["Irène’s", "Frédéric’s café in São Paulo"]
+    content = "".join(f'{{"text": "{text}"}}\n' for text in texts)
+    assert read("a.jsonl", content.encode(encoding), shard_bytes=1).texts == texts
 
 
 def test_one_object_or_a_list_of_strings(read):

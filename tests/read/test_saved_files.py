@@ -18,6 +18,8 @@ CASES = {
     "struck.html": ("born in Antwerp in 1949. She studied at Utrecht University.", "Ghent"),
     "super.html": ("Gideon Farrant was born in Perth in 1962 and works for Nokia.", "[4]"),
     "htmlcell.csv": ("Marie\xa0Curie was born in Warsaw, Poland.\n\nShe married Pierre Curie at AT&T.", "<"),
+    "b64.eml": ("Irène Joliot-Curie was born in Paris, France, and she later married the physicist", "MIME"),
+    "qp.eml": ("she later married the physicist Frédéric Joliot in 1926.", "Subject"),
     "heading.md": ("Ingrid Solberg\n\n• Born: 4 May 1975, Tromsø\n\n• Employer: Equinor", "#"),
     "struck.md": ("Joaquin Serrat was born in Bilbao in 1957.", "Valencia"),
     "wikilinks.md": ("Ilse Varnholt was born in Bremen and studied at Heidelberg University.", "Kranz"),
@@ -47,3 +49,8 @@ def test_a_file_stores_what_a_person_reads(read, name):
     held, absent = CASES[name]
     assert held in document.text
     assert absent not in document.text
+
+
+def test_a_column_of_day_first_dates(read):
+    documents = read("a.csv", (FILES / "dayfirst.csv").read_bytes()).documents
+    assert [document.date for document in documents] == ["2020-03-01", "2021-04-15", "2019-12-25"]

@@ -5,7 +5,6 @@ import io
 import json
 import lzma
 import random
-import tarfile
 import tracemalloc
 
 import pyarrow as pa
@@ -85,13 +84,6 @@ def test_a_decompression_bomb_is_refused_whole(read, compression, monkeypatch):
     assert read(f"a.jsonl.{compression}", compress(b"{}\n" * 1_500_000)).faults == [("", "file_too_large")]
     monkeypatch.setattr(limits, "INFLATED_BYTES", 1 << 20)
     assert read(f"a.csv.{compression}", compress(b"a" * (4 << 20))).faults == [("", "file_too_large")]
-
-
-def test_a_tar_archive_says_to_unpack_it(read):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("a.txt"))
-    assert read("a.tar.gz", buffer.getvalue()).faults == [("", "unsupported_format")]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from kgpipe.errors import KgpipeError
 from kgpipe.read.faults import source_of
 from kgpipe.read.finding.files import File, FileSystem
-from kgpipe.read.formats.detection import SUPPORTED, format_by_name, holds_records
+from kgpipe.read.formats.detection import SUPPORTED, extension_of, format_by_name, holds_records
 from kgpipe.text.decoding import escape_surrogates
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -36,6 +36,7 @@ class Root(NamedTuple):
 class Listing:
     files: tuple[File, ...]  # distinct, in order of their paths
     skipped: dict[str, int]  # by cause: "graph", "hidden", "offline", "output" or "unknown_format"
+    skipped_extensions: dict[str, int]  # of those in an unknown format
     roots: dict[Root, list[File]]  # the same files
     offline: tuple[str, ...]  # linked folders that are empty or gone, spelled as sources are
     emptied: frozenset[str]  # folders whose files of records all have no bytes
@@ -73,8 +74,11 @@ def find_files(
     if problems:
         raise KgpipeError(escape_surrogates("; ".join(problems)) + ". Check --input.")
     counts = dict(sorted(Counter(cause for path, cause in skipped.items() if path not in files).items()))
+    unknown = (path for path, cause in skipped.items() if cause == "unknown_format" and path not in files)
+    extensions = dict(Counter(f".{extension_of(path)}" for path in unknown))
     if not files and not may_be_empty:
         causes = ", ".join(f"{count} {cause.replace('_', ' ')}" for cause, count in counts.items())
+        causes += f": {', '.join(sorted(extensions)[:10])}" if extensions else ""
         raise KgpipeError(
             f"the input has no file to read (skipped: {causes or 'none'}). Give {SUPPORTED} files "
             "outside the output folder, or name files with other extensions, as in 'folder/*.log'."
@@ -84,7 +88,13 @@ def find_files(
         roots[files[path][0]].append(files[path][1])
     listed = tuple(files[path][1] for path in sorted(files))
     offline = [source_of(path) for path, cause in skipped.items() if cause == "offline"]
-    return Listing(listed, counts, dict(roots), tuple(offline), frozenset(_with_empty_dumps(listed)))
+    return Listing(
+        listed, counts, extensions, dict(roots), tuple(offline), frozenset(_with_empty_dumps(listed))
+    )
+
+
+def is_hidden(name: str) -> bool:
+    return _HIDDEN.match(name) is not None
 
 
 def _widest_first(found: tuple[Root, File]) -> tuple[bool, str]:
@@ -128,7 +138,7 @@ def _expand(given: str, fs: FileSystem, output: str | None) -> Iterator[tuple[Ro
             cause = "output"
         elif any(_is_graph_file(_slashed(walked), graph) for graph in graphs):
             cause = "graph"
-        elif any(_HIDDEN.match(part) and not _asks_for(pattern, part) for part in parts):
+        elif any(is_hidden(part) and not _asks_for(pattern, part) for part in parts):
             cause = "hidden"
         elif not file.size and _is_offline(walked):
             file, cause = File(os.path.realpath(walked), 0), "offline"
@@ -211,7 +221,7 @@ def _name_matches(pattern: str, name: str) -> bool:
 
 
 def _asks_for(pattern: Sequence[str], hidden_name: str) -> bool:
-    return any(_HIDDEN.match(part) and _name_matches(part, hidden_name) for part in pattern)
+    return any(is_hidden(part) and _name_matches(part, hidden_name) for part in pattern)
 
 
 def _nothing_at(given: str, fs: FileSystem) -> str:

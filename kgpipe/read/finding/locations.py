@@ -5,6 +5,8 @@ from itertools import count
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+from kgpipe.read.faults import MEMBER
+
 
 class Location(NamedTuple):
     folder: str  # a full path or a URI, with slashes
@@ -27,7 +29,7 @@ class Locations:
 
     def name(self, path: str) -> str | None:
         """None for a path outside all the folders."""
-        for depth, folder in enumerate(_folders_above(path)):
+        for depth, folder in enumerate(_folders_above(path.partition(MEMBER)[0])):
             for single_files in (True, False) if depth == 0 else (False,):
                 if (prefix := self._prefixes.get((folder, single_files))) is not None:
                     return prefix + path[len(folder) + 1 :]

@@ -2,7 +2,7 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from kgpipe.read import limits
@@ -11,14 +11,13 @@ from kgpipe.read.faults import Fault, too_large
 from kgpipe.read.formats.csv_header import Header
 from kgpipe.read.formats.lines import Line, read_lines
 from kgpipe.read.records.fields import Record
-from kgpipe.text.decoding import decode
 
 _REREAD_LINES = 1_000_000  # keeps the search for the end of broken rows linear
 
 
 def csv_rows(content: Content, header: Header, start: Position) -> Iterator[tuple[Position, Record | Fault]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
-    lines = _Lookahead(read_lines(content, start))
+    lines = _Lookahead(read_lines(content, start), content.decode)
     while line := lines.peek(0):
         try:
             cells, line_count = _next_row(lines, header)
@@ -38,8 +37,8 @@ def csv_rows(content: Content, header: Header, start: Position) -> Iterator[tupl
 
 
 class _Lookahead:
-    def __init__(self, lines: Iterator[Line]) -> None:
-        self._lines = lines
+    def __init__(self, lines: Iterator[Line], decode: Callable[[bytes], str]) -> None:
+        self._lines, self._decode = lines, decode
         self._ahead = deque[Line]()
         self._reach = self._wasted = 0
         self.fault: Fault | None = None
@@ -61,7 +60,7 @@ class _Lookahead:
             size += len(line.data or b"")
             if line.data is None or size > limits.RECORD_BYTES:
                 raise too_large("the row", limits.RECORD_BYTES)
-            yield decode(line.data)
+            yield self._decode(line.data)
             index += 1
             self._reach = max(self._reach, index)
             if self._wasted > _REREAD_LINES and index > 100 and len(self._ahead) > index:

@@ -9,7 +9,6 @@ from kgpipe.read import limits
 from kgpipe.read.faults import Fault
 from kgpipe.read.options import ReadOptions
 from kgpipe.read.records.fields import Record, flatten, text_candidates
-from kgpipe.text.decoding import decode
 
 _DECODER = json.JSONDecoder(strict=False)  # raw tabs and control characters in strings are text too
 _GAP = re.compile(r"[\s,\ufeff\x1a]*")
@@ -17,10 +16,10 @@ _KINDS = {list: "a list", str: "a string", bool: "true or false", type(None): "n
 
 
 def json_records(
-    data: bytes, layout: str, is_whole_file: bool, options: ReadOptions
+    text: str, layout: str, is_whole_file: bool, options: ReadOptions
 ) -> Iterator[Record | Fault]:
     try:
-        values = _parse(decode(data))
+        values = _parse(text)
     except Fault as fault:
         yield fault
         return
@@ -42,11 +41,18 @@ def json_records(
 def _parse(text: str) -> list[Any]:
     """Usually one value; more where files without a last newline were joined."""
     too_deep = Fault("too_deep", f"the record is nested deeper than the limit of {limits.NESTING} levels")
+    brackets = text.count("{") + text.count("[")
+    if brackets > limits.JSON_CONTAINERS:
+        raise Fault(
+            "too_large", f"the record has over {limits.JSON_CONTAINERS:,} lists and objects; split it"
+        )
     values, at = [], 0
     try:
         while (gap := _GAP.match(text, at)) and gap.end() < len(text):
             value, at = _DECODER.raw_decode(text, gap.end())
             values.append(value)
+            if len(values) > 1 and not (isinstance(values[0], dict) and isinstance(value, dict)):
+                raise Fault("bad_json", "invalid JSON: more follows the first value")
     except RecursionError:
         raise too_deep from None
     except json.JSONDecodeError as error:
@@ -54,9 +60,7 @@ def _parse(text: str) -> list[Any]:
         raise Fault("bad_json", f"invalid JSON: {cause} at character {error.pos + 1} of the record") from None
     except ValueError:
         raise Fault("bad_json", "invalid JSON: a number has thousands of digits") from None
-    if len(values) > 1 and not all(isinstance(value, dict) for value in values):
-        raise Fault("bad_json", "invalid JSON: more follows the first value")
-    if text.count("{") + text.count("[") > limits.NESTING and _is_too_deep(values):
+    if brackets > limits.NESTING and _is_too_deep(values):
         raise too_deep
     return values
 

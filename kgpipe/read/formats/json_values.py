@@ -14,9 +14,9 @@ Piece = tuple[Position, bytes | Fault]
 
 # A string ends with its line at the latest, so that a lost quote spoils one record only.
 _STRING = rb'"(?:[^"\\\n]++|\\.?)*+"?'
-_TOKEN = re.compile(_STRING + rb"|:\s*+\{|[\[\]{}]")
-_SCALAR = re.compile(_STRING + rb'|.[^,\[\]{"\n]*+', re.DOTALL)
-_GAP = re.compile(rb"(?:[\s,\x1a]++|\xef\xbb\xbf)*+")
+_TOKEN = re.compile(_STRING + rb"|:\s*+\{|(?:\[\][\s,]*+){2,}+|[\[\]{}]")
+_SCALAR = re.compile(_STRING + rb'|.[^\[\]{"\n]*+', re.DOTALL)
+_GAP = re.compile(rb"(?:[\s,\x1a]++|\xef\xbb\xbf|\[\])*+")  # an empty list holds no records
 _HOPELESS_NESTING = 200_000  # up to here, the end of a value that is too deep is still sought
 
 
@@ -103,7 +103,7 @@ def _value_end(buffer: bytes, start: int, line: int) -> int | None:
                 return token.end()
         elif first == ord("{") and open_brackets[-1:] == b"{":
             return token.start()  # an object with no key: this record lost its end, and the next one starts
-        elif first != ord('"'):
+        elif first != ord('"') and buffer[token.end() - 1] in b"[{":
             open_brackets.append(buffer[token.end() - 1])
             if len(open_brackets) > _HOPELESS_NESTING:
                 reason = f"nesting is far past the limit of {limits.NESTING} levels; reading stopped here"

@@ -1,7 +1,7 @@
 """The rows of a Parquet file, a few at a time and only the columns that are needed."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import IO, Any
 from uuid import UUID
 
 import pyarrow as pa
@@ -18,7 +18,7 @@ _BATCH_ROWS = 32
 
 
 class ParquetTable:
-    def __init__(self, file: BinaryIO, options: ReadOptions) -> None:
+    def __init__(self, file: IO[bytes], options: ReadOptions) -> None:
         self._file = pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False)
         columns = dict(_columns(list(self._file.schema_arrow)))
         try:

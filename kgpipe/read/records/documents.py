@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,16 +35,18 @@ def file_document(prose: Prose, source: str, options: ReadOptions) -> Document:
     return _document(source, source, _text(prose.text, "text"), record, fields, flags, options)
 
 
-def record_document(record: Record, source: str, options: ReadOptions, fields: Fields | None) -> Document:
-    fields = fields or choose_fields(tuple(record), options)
+def record_document(
+    record: Record, source: str, options: ReadOptions, fields: Fields, day_first: bool | None
+) -> Document:
     text = _text(record.get(fields.text), fields.text)
-    given_id = _string(record.get(fields.id)).strip() if fields.id is not None else ""
+    given_id = as_string(record.get(fields.id)).strip() if fields.id is not None else ""
     doc_id = escape_surrogates(plain_id(given_id)) or text_id(text)
     if "<" in text or "&" in text:
         from kgpipe.read.formats.markup.html_tree import without_markup
 
         text = without_markup(text)  # the id stays that of the text as it was given
-    return replace(_document(doc_id, source, text, record, fields, (), options), has_hashed_id=not given_id)
+    document = _document(doc_id, source, text, record, fields, (), options, day_first)
+    return document if given_id else replace(document, has_hashed_id=True)
 
 
 def _document(
@@ -54,15 +57,17 @@ def _document(
     fields: Fields,
     flags: tuple[str, ...],
     options: ReadOptions,
+    day_first: bool | None = None,
 ) -> Document:
     def value(name: str | None) -> str:
-        return "" if name is None else replace_surrogates(_string(record.get(name)))
+        return "" if name is None else replace_surrogates(as_string(record.get(name)))
 
     carried = {escape_surrogates(asked): value(name) for asked, name in fields.carried}
     given_date = value(fields.date).strip()
-    date = iso_date(given_date)
+    date = iso_date(given_date, day_first)
     if given_date and not date:
         carried.setdefault("date", given_date)  # such as 01/02/2024, which we neither guess nor drop
+        flags = (*flags, "ambiguous_date") if re.search(r"\d[-/.]\w+[-/.]\d", given_date) else flags
     if options.language and is_other_language(text, options.language):
         flags = (*flags, "other_language")
     return Document(
@@ -75,7 +80,7 @@ def _document(
         fields=tuple((name, given) for name, given in carried.items() if given),
         flags=flags,
         version=value(fields.version).strip() or None,
-        updated=iso_date(value(fields.updated).strip()),
+        updated=iso_date(value(fields.updated).strip(), day_first),
     )
 
 
@@ -95,7 +100,7 @@ def _text(value: Any, name: str) -> str:
     return replace_surrogates(value)
 
 
-def _string(value: Any) -> str:
+def as_string(value: Any) -> str:
     """The same string for a value in any format: 7, 7.0 and "7" are one id."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
@@ -109,7 +114,7 @@ def _string(value: Any) -> str:
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, dict) and len(value) == 1 and next(iter(value)) in ("$oid", "$date"):
-        return _string(*value.values())  # as MongoDB exports them
+        return as_string(*value.values())  # as MongoDB exports them
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, sort_keys=True, default=_string)
+        return json.dumps(value, ensure_ascii=False, sort_keys=True, default=as_string)
     return str(value)

@@ -61,7 +61,9 @@ def parse_html(markup: str) -> etree._Element:
 def visible(root: etree._Element) -> etree._Element:
     """Changes the tree, and returns it."""
     by_class = _class_styles(" ".join(root.xpath("//style/text()")))
-    etree.strip_elements(root, "script", "style", "del", "s", "strike", *_UNSEEN_TAGS, with_tail=False)
+    etree.strip_elements(
+        root, "script", "style", "title", "del", "s", "strike", *_UNSEEN_TAGS, with_tail=False
+    )
     unseen = []
     for element in root.xpath("//*[@style or @class or @hidden]"):
         classes = element.get("class", "").split()
@@ -90,10 +92,7 @@ def without_markup(text: str) -> str:
     )
     if not _BLOCK_START.search(markup):  # then its own line breaks are meant
         markup = re.sub(r"(?i)(?:<br\s?/?>)?\r?\n|(<[^<>]*>)", lambda found: found[1] or "<br>", markup)
-    page = visible(parse_html(markup))
-    etree.strip_elements(page, "title", with_tail=False)
-    etree.strip_tags(page, "head")
-    return prose_of(page)
+    return prose_of(visible(parse_html(markup)))
 
 
 def depth_of(root: etree._Element) -> int:

@@ -48,7 +48,12 @@ def plain_xml(data: bytes) -> etree._Element:
     return root
 
 
-def rename(root: etree._Element, html_tags: dict[str, str]) -> None:
-    """Gives elements the names of their like in HTML. All others are no more than their text."""
+def rename(root: etree._Element, html_tags: dict[str, str], spans: tuple[str, ...] = ()) -> None:
+    """Gives elements the names of their like in HTML. All others are no more than their text.
+
+    `spans` are the format's names for a cell's colspan and rowspan.
+    """
     for element in root.iter():
         element.tag = html_tags.get(element.tag, "span")
+        for ours, theirs in zip(("colspan", "rowspan"), spans if element.tag == "td" else (), strict=False):
+            element.set(ours, element.get(theirs, "1"))
