@@ -1,8 +1,5 @@
 """The build, from top to bottom. It is the same for every corpus, every run and every runner."""
 
-from collections.abc import Mapping
-from typing import Literal, Protocol
-
 from kgpipe.facts.consistency import weigh_claims
 from kgpipe.link.linker import link
 from kgpipe.link.matching.rows import GroupedProfile
@@ -19,21 +16,7 @@ from kgpipe.pipeline import (
     reading,
     storing,
 )
-from kgpipe.steps import Rows, Step
-
-# What a step spends its time on, by which a runner places it.
-Work = Literal["python", "files", "model"]
-
-
-class Flow(Protocol):
-    """How a runner carries rows from step to step."""
-
-    stage: str
-
-    def __call__(self, step: Step, *inputs: Rows, work: Work = "python") -> Mapping[type, Rows]: ...
-
-    def barrier(self, step: Step) -> Mapping[type, Rows]:
-        """Calls a step once, after all earlier ones and with their tally. It may change the run."""
+from kgpipe.pipeline.flow import Flow
 
 
 def compose(flow: Flow) -> None:

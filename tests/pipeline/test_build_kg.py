@@ -18,9 +18,9 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from kgpipe.extract.extractor import Extractor
 from kgpipe.pipeline import files as input_files
 from kgpipe.pipeline.compose import compose
+from kgpipe.pipeline.flow import Flow
 from kgpipe.pipeline.request import Request
-from kgpipe.pipeline.runners import spill
-from kgpipe.pipeline.runners.cluster import ClusterFlow
+from kgpipe.pipeline.runners import cluster, spill
 from kgpipe.store.tables import TABLE_NAMES, table_schema
 from tests.builds import CORPUS, NEWCOMER, Output, write_corpus
 
@@ -138,7 +138,8 @@ def test_the_path_for_distributed_runners_gives_the_same_graph(
     output = Output(tmp_path / "kg")
     request = Request(str(output.path), (str(base_graph.corpus),), str(tiny_model), remote=True)
     with beam.Pipeline(FnApiRunner()) as pipeline:
-        compose(ClusterFlow(pipeline, request))
+        compose(flow := Flow())
+        cluster.add_to(pipeline, flow, request)
     assert output.content() == base_graph.content()
 
 

@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -12,12 +12,12 @@ import apache_beam as beam
 from apache_beam.metrics import Metrics
 from apache_beam.transforms.window import GlobalWindows
 
-from kgpipe.pipeline.compose import Work
+from kgpipe.pipeline.flow import Call, Flow
 from kgpipe.pipeline.options import plan_run
 from kgpipe.pipeline.request import Request
 from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Tally, Task, add_up
-from kgpipe.steps import Rows, Step, signature
+from kgpipe.steps import signature
 from kgpipe.store.storage import storage_errors
 
 # One coder for all rows, since Flink and Spark cannot flatten collections whose coders differ.
@@ -25,47 +25,38 @@ _ENCODED = beam.typehints.Tuple[bytes, bytes]
 _HELD_BYTES = 64 << 20  # of one group
 
 
-class ClusterFlow:
-    def __init__(self, pipeline: beam.Pipeline, request: Request) -> None:
-        self.stage = ""
-        self._request, self._rounds = request, Counter[Step]()
-        # The shuffle keeps a runner that computes a step twice from giving one run two names.
-        self._run = pipeline | beam.Impulse() | "Plan" >> beam.Map(_plan, request) | beam.Reshuffle()
-        self._tallies = [self._run | "StartTally" >> beam.Map(_empty_tally)]
+def add_to(pipeline: beam.Pipeline, flow: Flow, request: Request) -> None:
+    """Flink's planner walks every path through the graph, so two steps share one collection at most."""
+    takers = {output: str(call.number) for call in flow.calls for output in call.inputs}
+    last_of_stage = {call.stage: call.number for call in flow.calls}
+    inputs: defaultdict[str, list[beam.PCollection]] = defaultdict(list)
+    # The shuffle keeps a runner that computes a step twice from giving one run two names.
+    run = pipeline | beam.Impulse() | "Plan" >> beam.Map(_plan, request) | beam.Reshuffle()
+    tallies = [run | "StartTally" >> beam.Map(_empty_tally)]
+    for call in flow.calls:
+        label = f"{call.number}.{call.stage}.{call.step.__name__}"
+        tags = {name: taker for (number, name), taker in takers.items() if number == call.number}
+        if call.work:
+            elements = _flattened(label, inputs[str(call.number)]) | f"{label}.Group" >> beam.GroupByKey()
+            par_do = beam.ParDo(_RunStep(call, tags), beam.pvalue.AsSingleton(run))
+        else:
+            add = beam.CombineGlobally(add_up).without_defaults()
+            elements, tallies = _flattened(label, tallies) | f"{label}.AddUp" >> add, []
+            par_do = beam.ParDo(_RunBarrier(call, tags), beam.pvalue.AsSingleton(run))
+        if call.work == "model" and request.accelerator:
+            par_do = par_do.with_resource_hints(accelerator=request.accelerator)
+        distinct = sorted(set(tags.values()))
+        outputs = elements | label >> par_do.with_outputs(*distinct, *["run"] * (not call.work), main="tally")
+        for tag in distinct:
+            outputs[tag].element_type = _ENCODED
+            inputs[tag].append(outputs[tag])
+        if signature(call.step).context is Task or last_of_stage[call.stage] == call.number:
+            tallies.append(outputs.tally)
+        run = run if call.work else outputs.run
 
-    def __call__(self, step: Step, *inputs: Rows, work: Work = "python") -> Mapping[type, Rows]:
-        label = self._label(step)
-        collections = [collection for rows in inputs for collection in rows]
-        rows = collections[0] if len(collections) == 1 else collections | f"{label}.Flatten" >> beam.Flatten()
-        par_do = beam.ParDo(_RunStep(step, self.stage), beam.pvalue.AsSingleton(self._run))
-        if work == "model" and self._request.accelerator:
-            par_do = par_do.with_resource_hints(accelerator=self._request.accelerator)
-        return self._apply(step, label, rows | f"{label}.Group" >> beam.GroupByKey(), par_do)[0]
 
-    def barrier(self, step: Step) -> Mapping[type, Rows]:
-        label = self._label(step)
-        tallies = self._tallies | f"{label}.Flatten" >> beam.Flatten()
-        total = tallies | f"{label}.AddUp" >> beam.CombineGlobally(add_up).without_defaults()
-        self._tallies = []
-        par_do = beam.ParDo(_RunBarrier(step, self.stage), beam.pvalue.AsSingleton(self._run))
-        rows, outputs = self._apply(step, label, total, par_do, "run")
-        self._run = outputs.run
-        return rows
-
-    def _label(self, step: Step) -> str:
-        self._rounds[step] += 1
-        return f"{self.stage}.{step.__name__}" + f".{self._rounds[step]}" * (self._rounds[step] > 1)
-
-    def _apply(
-        self, step: Step, label: str, elements: Any, par_do: Any, *tags: str
-    ) -> tuple[dict[type, Rows], Any]:
-        gives = signature(step).gives
-        tagged = par_do.with_outputs(*tags, *(kind.__name__ for kind in gives), main="tally")
-        outputs = elements | label >> tagged
-        self._tallies.append(outputs.tally)
-        for kind in gives:
-            outputs[kind.__name__].element_type = _ENCODED
-        return {kind: [outputs[kind.__name__]] for kind in gives}, outputs
+def _flattened(label: str, collections: list[beam.PCollection]) -> beam.PCollection:
+    return collections[0] if len(collections) == 1 else collections | f"{label}.Flatten" >> beam.Flatten()
 
 
 def _plan(_: bytes, request: Any) -> Any:
@@ -82,12 +73,12 @@ def _decode_run(data: bytes) -> Run:
     return pickle.loads(data)
 
 
-def _encoded(rows: Iterable[Any] | None, output: str) -> Iterator[Any]:
+def _encoded(rows: Iterable[Any] | None, tags: Mapping[str, str], output: str) -> Iterator[Any]:
     with storage_errors(output):
         for row in rows or ():
-            name = type(row).__name__
-            key = str(row[0]).encode("utf-8", "surrogatepass")
-            yield beam.TaggedOutput(name, (key, pickle.dumps((name, *row), pickle.HIGHEST_PROTOCOL)))
+            if tag := tags.get(name := type(row).__name__):
+                key = str(row[0]).encode("utf-8", "surrogatepass")
+                yield beam.TaggedOutput(tag, (key, pickle.dumps((name, *row), pickle.HIGHEST_PROTOCOL)))
 
 
 class _Group:
@@ -115,8 +106,8 @@ class _Group:
 
 
 class _RunStep(beam.DoFn):
-    def __init__(self, step: Step, stage: str) -> None:
-        self._step, self._stage = step, stage
+    def __init__(self, call: Call, tags: Mapping[str, str]) -> None:
+        self._step, self._stage, self._tags = call.step, call.stage, tags
 
     def start_bundle(self) -> None:
         self._task: Task | None = None
@@ -129,7 +120,7 @@ class _RunStep(beam.DoFn):
             groups[name].add(fields, len(data))
         with storage_errors(task.storage.root):
             rows = self._step(task.context_of(self._step), fields[0], *groups.values())
-        return _encoded(rows, task.storage.root)
+        return _encoded(rows, self._tags, task.storage.root)
 
     def finish_bundle(self) -> Iterator[Any]:
         if self._task:
@@ -141,14 +132,14 @@ class _RunStep(beam.DoFn):
 
 
 class _RunBarrier(beam.DoFn):
-    def __init__(self, step: Step, stage: str) -> None:
-        self._step, self._stage = step, stage
+    def __init__(self, call: Call, tags: Mapping[str, str]) -> None:
+        self._step, self._stage, self._tags = call.step, call.stage, tags
 
     def process(self, tally: Any, run: Any) -> Iterator[Any]:
         task = Task(_decode_run(run), add_up([tally]))  # a copy, since a step must not change its input
         with storage_errors(task.storage.root):
             rows = self._step(task, 0)
-        yield from _encoded(rows, task.storage.root)
+        yield from _encoded(rows, self._tags, task.storage.root)
         task.tally.stage_ends[self._stage] = time.time()
         yield beam.TaggedOutput("run", pickle.dumps(task.run))
         yield task.tally

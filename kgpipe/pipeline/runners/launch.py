@@ -21,11 +21,10 @@ from kgpipe.extract.device import resolve_device
 from kgpipe.extract.model.folder import BUNDLED_MODELS, is_hub_id
 from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.files import InputFiles
+from kgpipe.pipeline.flow import Flow
 from kgpipe.pipeline.models import open_model
 from kgpipe.pipeline.request import Request
-from kgpipe.pipeline.runners import dataflow, portable
-from kgpipe.pipeline.runners.cluster import ClusterFlow
-from kgpipe.pipeline.runners.local import LocalFlow
+from kgpipe.pipeline.runners import cluster, dataflow, local, portable
 from kgpipe.pipeline.runners.options import BeamFlags
 from kgpipe.pipeline.runners.workers import Workers
 from kgpipe.read import find_files
@@ -73,11 +72,11 @@ def _run_here(request: Request, flags: BeamFlags, watch: Watcher) -> dict[str, A
     pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([]))
     with _holding(storage), _spill_folder(storage) as spills, _quiet_beam(), serial_blas():
         workers = Workers(flags.local_workers, spills)
-        compose(flow := LocalFlow())
+        compose(flow := Flow())
         with storage_errors(storage.root):
             before = read_if_present(storage, MANIFEST)
         try:
-            with flow.added_to(pipeline, request, workers), watch(workers):
+            with local.added_to(pipeline, flow, request, workers), watch(workers):
                 pipeline.run().wait_until_finish()
         except BaseException as error:
             workers.stop(error)
@@ -114,7 +113,8 @@ def _submit(request: Request, flags: BeamFlags) -> dict[str, Any] | None:
     # The launcher's own hardware says nothing of a cluster's.
     device = resolve_device(request.device) if is_here else request.device.replace("auto", "cpu")
     pipeline = _make_pipeline(flags)
-    compose(ClusterFlow(pipeline, replace(request, remote=True, device=device)))
+    compose(flow := Flow())
+    cluster.add_to(pipeline, flow, replace(request, remote=True, device=device))
     if is_dataflow:
         from kgpipe.pipeline.runners.dataflow_job import run_job
 

@@ -6,32 +6,23 @@ import os
 import pickle
 import time
 import uuid
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any
 
 import apache_beam as beam
 
-from kgpipe.pipeline.compose import Work
+from kgpipe.pipeline.flow import Call, Flow, Output
 from kgpipe.pipeline.options import plan_run
 from kgpipe.pipeline.request import Request
 from kgpipe.pipeline.runners import spill
 from kgpipe.pipeline.runners.workers import Workers
 from kgpipe.pipeline.task import Tally, Task, add_up
-from kgpipe.steps import Rows, Step, signature
+from kgpipe.steps import signature
 from kgpipe.store.storage import storage_errors
 
 _LEAST_MODEL_SHARES = 64  # the model takes most of the time, so no thread may be left with much at the end
-
-Output = tuple[int, str]  # the number of a call, and the name of a type of its rows
-
-
-class _Call(NamedTuple):
-    number: int
-    step: Step
-    work: Work | None  # None for a barrier
-    inputs: list[Output]
 
 
 @dataclass
@@ -46,31 +37,16 @@ class _State:
 _running: dict[str, Workers] = {}  # Beam pickles a transform's arguments, which threads cannot be
 
 
-class LocalFlow:
-    def __init__(self) -> None:
-        self.stage = ""
-        self._calls: defaultdict[str, list[_Call]] = defaultdict(list)
-
-    def __call__(self, step: Step, *inputs: Rows, work: Work | None = "python") -> Mapping[type, Rows]:
-        number = sum(map(len, self._calls.values()))
-        self._calls[self.stage].append(
-            _Call(number, step, work, [output for rows in inputs for output in rows])
-        )
-        return {kind: [(number, kind.__name__)] for kind in signature(step).gives}
-
-    def barrier(self, step: Step) -> Mapping[type, Rows]:
-        return self(step, work=None)
-
-    @contextlib.contextmanager
-    def added_to(self, pipeline: beam.Pipeline, request: Request, workers: Workers) -> Iterator[None]:
-        _running[key := uuid.uuid4().hex] = workers
-        try:
-            state = pipeline | beam.Impulse()
-            for stage, calls in self._calls.items():
-                state |= stage >> beam.Map(_run_stage, key, pickle.dumps((request, stage, calls)))
-            yield
-        finally:
-            del _running[key]
+@contextlib.contextmanager
+def added_to(pipeline: beam.Pipeline, flow: Flow, request: Request, workers: Workers) -> Iterator[None]:
+    _running[key := uuid.uuid4().hex] = workers
+    try:
+        state = pipeline | beam.Impulse()
+        for stage, calls in groupby(flow.calls, lambda call: call.stage):
+            state |= stage >> beam.Map(_run_stage, key, pickle.dumps((request, stage, list(calls))))
+        yield
+    finally:
+        del _running[key]
 
 
 def _run_stage(before: Any, key: Any, arguments: Any) -> Any:
@@ -96,7 +72,7 @@ def _plan(request: Request, folder: str) -> _State:
     return _State(spill.save_run(plan_run(request), folder))
 
 
-def _run_step(call: _Call, state: _State, workers: Workers) -> None:
+def _run_step(call: Call, state: _State, workers: Workers) -> None:
     inputs: dict[str, list[spill.Spill]] = {kind.__name__: [] for kind in signature(call.step).takes}
     for output in call.inputs:
         inputs[output[1]] += state.spills.pop(output, ())  # only one step takes each
@@ -115,13 +91,13 @@ def _run_step(call: _Call, state: _State, workers: Workers) -> None:
         os.unlink(consumed.path)
 
 
-def _run_barrier(call: _Call, state: _State, folder: str) -> None:
+def _run_barrier(call: Call, state: _State, folder: str) -> None:
     task = Task(run := spill.load_run(state.run_path), state.tally)
     _keep(state, call, spill.write_spills(call.step(task, 0) or (), task, folder))
     if task.run is not run:  # the commit changes no run, and must not fail for want of space to save one
         state.run_path = spill.save_run(task.run, folder)
 
 
-def _keep(state: _State, call: _Call, spills: dict[str, spill.Spill]) -> None:
+def _keep(state: _State, call: Call, spills: dict[str, spill.Spill]) -> None:
     for name, written in spills.items():
         state.spills.setdefault((call.number, name), []).append(written)

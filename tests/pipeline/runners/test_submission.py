@@ -1,5 +1,6 @@
 """The real pipeline, sent by Beam's real client to a stand-in for Dataflow."""
 
+import functools
 import time
 from collections import defaultdict
 
@@ -80,9 +81,21 @@ def test_a_gpu_job_gets_its_defaults_and_does_not_grow_with_the_corpus(dataflow,
         assert second not in fusable_with(job, first)
 
 
+def test_the_job_has_few_enough_paths_for_flinks_planner(dataflow):
+    """It walks each of them, some millions in a second."""
+    steps = submitted(dataflow, *REMOTE).steps.values()
+    makers = {collection: step for step in steps for collection in step.outputs.values()}
+
+    @functools.cache
+    def paths_to(collection):
+        return sum(map(paths_to, makers[collection].inputs.values())) or 1
+
+    assert max(map(paths_to, makers)) < 3_000_000
+
+
 def test_a_hint_of_the_users_moves_to_extraction(dataflow):
     job = submitted(dataflow, *REMOTE, f"--resource_hints=accelerator={A100}", "--disk_size_gb=200")
-    assert job.accelerators() == {"extract.extract_texts/ParDo(_RunStep)": A100}
+    assert [(".extract_texts/" in name, hint) for name, hint in job.accelerators().items()] == [(True, A100)]
     assert job.pool["diskSizeGb"] == 200
 
 
