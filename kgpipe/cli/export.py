@@ -18,7 +18,9 @@ examples:
 def main(argv: list[str]) -> int:
     parser = Parser("kgpipe export", "Write a graph in another tool's format.", _EPILOG)
     add_folder(parser)
-    parser.add_argument("--format", required=True, choices=("turtle", "jsonld", "graphml", "neo4j", "shapes"))
+    parser.add_argument(
+        "--format", required=True, choices=("turtle", "jsonld", "graphml", "neo4j", "spreadsheet", "shapes")
+    )
     parser.add_argument(
         "--to",
         required=True,
@@ -42,6 +44,7 @@ def main(argv: list[str]) -> int:
     from kgpipe.serve.exports.property_graph import PropertyGraph
     from kgpipe.serve.exports.selection import Selection
     from kgpipe.serve.exports.shapes import shapes_of
+    from kgpipe.serve.exports.spreadsheet import write_facts
     from kgpipe.serve.snapshot import Snapshot
     from kgpipe.text.printing import counted
 
@@ -57,6 +60,8 @@ def main(argv: list[str]) -> int:
         with contextlib.nullcontext(sys.stdout.buffer) if args.to == "-" else replacing(target, mode) as out:
             if args.format == "graphml":
                 write_graphml(PropertyGraph(selection), out)
+            elif args.format == "spreadsheet":
+                write_facts(selection, out)
             elif args.format == "shapes":
                 out.write(shapes_of(snapshot.schema).encode())
             else:

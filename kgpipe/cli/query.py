@@ -25,7 +25,12 @@ def main(argv: list[str]) -> int:
     parser = Parser("kgpipe query", "Run a SPARQL 1.1 query on a graph.", _EPILOG)
     add_folder(parser)
     parser.add_argument("sparql", metavar="SPARQL", help="the query, or - to read it from standard input")
-    parser.add_argument("--format", choices=("table", "csv", "json"), default="table", help="default: table")
+    parser.add_argument(
+        "--format",
+        choices=("table", "csv", "spreadsheet", "json"),
+        default="table",
+        help="default: table; spreadsheet is CSV in which no text becomes a formula",
+    )
     parser.add_argument(
         "--timeout", type=_limit, default=0.0, metavar="SECONDS", help="stop the query then (default: never)"
     )
@@ -71,6 +76,8 @@ def _print(result: "Solutions | bool", format_name: str, prefixes: Mapping[str, 
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         results.write_csv(result, sys.stdout)
+    elif format_name == "spreadsheet":
+        results.write_spreadsheet(result, sys.stdout.buffer)
     else:
         results.write_json(result, sys.stdout)
 

@@ -2,11 +2,11 @@
 
 import datetime
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from kgpipe.text.normalizing import normalize
 from kgpipe.text.quoting import without_quote_marks
 
 # Spelled out, since importing rdflib would cost `kgpipe show` a quarter of its time.
@@ -76,7 +76,7 @@ def typed_literal(texts: Iterable[str], kind: str) -> Literal:
     texts = [_without_stray_punctuation(without_quote_marks(text)) for text in texts]
     parsed = [literal for text in texts if (literal := parse(text))]
     if not parsed:
-        return Literal(" ".join(unicodedata.normalize("NFC", texts[0]).split()), STRING)
+        return Literal(" ".join(normalize("NFC", texts[0]).split()), STRING)
     if kind != "time":
         return parsed[0]
     agreeing = (literal for literal in parsed if literal.value.startswith(parsed[0].value))

@@ -6,11 +6,12 @@ the second finds a passage quoted inside another text.
 """
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterable
 
 import numpy as np
+
+from kgpipe.text.normalizing import normalize
 
 SLOTS = 48
 _WORDS_TOO_MANY_FOR_CHANCE = 12
@@ -69,5 +70,5 @@ def _sentences(signature: bytes) -> set[bytes]:
 
 def _words(text: str) -> list[str]:
     if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+        text = _ACCENT.sub("", normalize("NFKD", text))
     return _WORD.findall(text.lower())

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from kgpipe.errors import KgpipeError
-from kgpipe.link.catalogue.corrections import Correction, read_corrections
+from kgpipe.link.catalogue.corrections import Correction, WrongFacts, read_corrections
 from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.link.matching import namesakes
 from kgpipe.link.options import LinkingOptions, add_linking_arguments, linking_options_from
@@ -190,3 +190,22 @@ def test_options_outlive_their_files_and_are_inherited(tmp_path):
         options("--catalogue", "gone.csv")
     with pytest.raises(KgpipeError, match="above 0 and below 1"):
         options("--link_threshold", "1")
+
+
+@pytest.mark.parametrize(
+    "saved", ["07/11/1967", "11/7/1967", "7.11.1967", "7-Nov-67", "11/7/67", "24783", "1967-11-07 00:00:00"]
+)
+def test_a_wrong_date_is_found_as_a_spreadsheet_saved_it(saved):
+    wrong = WrongFacts(corrections(f"wrong_fact,Ada Quill,{saved},,,date of birth"))
+    assert wrong.rejecting(["Ada Quill"], "P569", ["1967-11-07"], "a") == {0}
+    assert not wrong.rejecting(["Ada Quill"], "P569", ["1967-11-08"], "a")
+
+
+def test_a_right_date_is_settled_by_other_rows_or_refused():
+    rows = [
+        f"right_fact,{name},{saved},,,date of birth"
+        for name, saved in (("A", "07/11/1967"), ("B", "25/12/1970"))
+    ]
+    assert [row.other_name for row in corrections(*rows)] == ["1967-11-07", "1970-12-25"]
+    with pytest.raises(KgpipeError, match="line 2 has '07/11/1967'; write 1967-07-11 or 1967-11-07"):
+        corrections(rows[0])

@@ -185,3 +185,13 @@ def test_an_export_is_as_private_as_its_graph_and_the_file_it_replaces(kgpipe, m
     for name, target in (("neo4j", "out"), ("turtle", "out/nodes.csv")):
         assert kgpipe("export", folder, "--format", name, "--to", tmp_path / target)[0] == 0
         assert (tmp_path / "out/nodes.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_facts_for_a_spreadsheet(kgpipe, graph_dir, tables, tmp_path):
+    assert kgpipe("export", graph_dir, "--format", "spreadsheet", "--to", tmp_path / "facts.csv")[0] == 0
+    with open(tmp_path / "facts.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == len(tables["facts"])
+    assert ("Marie Curie", "place of birth", "Warsaw") in [tuple(row.values())[:3] for row in rows]
+    assert any(row["subject"].startswith("'=") for row in rows)
+    assert not any(cell.startswith(("=", "+", "@")) for row in rows for cell in row.values())

@@ -24,6 +24,25 @@ def test_a_table(kgpipe, graph_dir):
     ]
 
 
+@pytest.mark.parametrize(
+    ("value", "cell"),
+    [
+        ('"=1+1"', "'=1+1"),
+        ('" @SUM(A1)"@en', "' @SUM(A1)"),
+        ('"a;-2+3"', "a;'-2+3"),
+        ('"=1+1"^^xsd:date', "'=1+1"),
+        ('"007"', "'007"),
+        ('"MARCH1"', "'MARCH1"),
+        ('"Irène, 3M"', "Irène, 3M"),
+        ("-5", "-5"),
+        ('"1967-11-07"^^xsd:date', "1967-11-07"),
+    ],
+)
+def test_text_stays_text_in_a_spreadsheet(kgpipe, graph_dir, value, cell):
+    out = kgpipe("query", graph_dir, f"SELECT ?v {{ BIND({value} AS ?v) }}", "--format", "spreadsheet")[1]
+    assert list(csv.reader(io.StringIO(out, newline=""))) == [["\ufeffv"], [cell]]
+
+
 def test_awkward_names_are_exact_in_csv_and_json_and_harmless_in_a_table(kgpipe, graph_dir, awkward_names):
     out = kgpipe("query", graph_dir, MEMBERS, "--format", "csv")[1]
     assert list(csv.reader(io.StringIO(out, newline=""))) == [["name", "missing"]] + [

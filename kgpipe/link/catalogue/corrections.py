@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from kgpipe.link.catalogue.sheet_dates import date_readings, possible_orders
 from kgpipe.link.catalogue.sheets import column_name, read_sheet, refuse
 from kgpipe.link.matching.candidates import Mark
 from kgpipe.link.names.folding import fold, tidy
@@ -43,9 +44,9 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
     predicates |= {column_name(name): name for name in schema.relations}
     lines: dict[Correction, int] = {}
     problems = []
-    for line, row in read_sheet(
-        decode_file(data, source), source, ("action", "name", "other_name"), _SYNONYMS
-    ):
+    rows = read_sheet(decode_file(data, source), source, ("action", "name", "other_name"), _SYNONYMS)
+    orders = possible_orders([row.get("other_name", "") for _, row in rows])
+    for line, row in rows:
         given = Correction(*(row.get(field, "") for field in Correction._fields))
         predicate = predicates.get(column_name(given.predicate).removeprefix("wdt:"), "")
         correction = given._replace(action=column_name(given.action), predicate=predicate)
@@ -55,6 +56,11 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
             problems.append(f"line {line} needs both name and other_name")
         elif correction.action in OF_FACTS and not predicate:
             problems.append(f"line {line} needs the id or label of a relation, not {given.predicate!r}")
+        elif correction.action == RIGHT_FACT and _takes_dates(predicate, schema):
+            date, *others = sorted(date_readings(correction.other_name, orders)) or [correction.other_name]
+            lines.setdefault(correction._replace(other_name=date), line)
+            if others:
+                problems.append(f"line {line} has {given.other_name!r}; write {date} or {others[-1]}")
         else:
             lines.setdefault(correction, line)
     component = _components(lines)
@@ -69,6 +75,10 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
             problems.append(f"line {line} calls a fact right that another line calls wrong")
     refuse(source, problems)
     return tuple(sorted(lines))
+
+
+def _takes_dates(predicate: str, schema: Schema) -> bool:
+    return {schema.types[name].kind for name in schema.relations[predicate].range} == {"time"}
 
 
 def _written(name: str) -> str:
@@ -151,7 +161,9 @@ class WrongFacts:
         for rule, correction in enumerate(corrections):
             if correction.action == WRONG_FACT:
                 by_subject = self._by_predicate.setdefault(correction.predicate, {})
-                fact = rule, keys_of(correction.other_name), correction.doc_id
+                # A date that could be two names whichever of them the graph has.
+                objects = (correction.other_name, *date_readings(correction.other_name))
+                fact = rule, {key for name in objects for key in keys_of(name)}, correction.doc_id
                 for key in keys_of(correction.name):
                     by_subject.setdefault(key, []).append(fact)
 

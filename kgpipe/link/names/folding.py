@@ -1,10 +1,10 @@
 """Text reduced to what names are compared by: no case, accents or punctuation."""
 
 import re
-import unicodedata
 
 from anyascii import anyascii
 
+from kgpipe.text.normalizing import normalize
 from kgpipe.text.quoting import without_quote_marks
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
@@ -18,7 +18,7 @@ _INITIALS = re.compile(r"(?<!\S)[a-z](?: [a-z])+(?!\S)")
 def tidy(text: str) -> str:
     """The same string, however its file was saved: one form of space, quote and accent."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_PLAIN)
+        text = normalize("NFC", text).translate(_PLAIN)
     return " ".join(without_quote_marks(text).split())
 
 
@@ -26,7 +26,7 @@ def unaccent(text: str) -> str:
     """Other scripts stay as they are, since transliteration would join different names."""
     if text.isascii():
         return text
-    return _ACCENTED_LATIN.sub(lambda run: anyascii(run[0]), unicodedata.normalize("NFKC", text))
+    return _ACCENTED_LATIN.sub(lambda run: anyascii(run[0]), normalize("NFKC", text))
 
 
 def fold(text: str) -> str:

@@ -14,9 +14,9 @@ Piece = tuple[Position, bytes | Fault]
 
 # A string ends with its line at the latest, so that a lost quote spoils one record only.
 _STRING = rb'"(?:[^"\\\n]++|\\.?)*+"?'
-_TOKEN = re.compile(_STRING + rb"|:\s*+\{|(?:\[\][\s,]*+){2,}+|[\[\]{}]")
+_TOKEN = re.compile(_STRING + rb"|:\s*+\{|(?:\[\s*+\][\s,]*+){2,}+|[\[\]{}]")
 _SCALAR = re.compile(_STRING + rb'|.[^\[\]{"\n]*+', re.DOTALL)
-_GAP = re.compile(rb"(?:[\s,\x1a]++|\xef\xbb\xbf|\[\])*+")  # an empty list holds no records
+_GAP = re.compile(rb"(?:[\s,\x1a]++|\xef\xbb\xbf|\[\s*+\])*+")  # an empty list holds no records
 _HOPELESS_NESTING = 200_000  # up to here, the end of a value that is too deep is still sought
 
 

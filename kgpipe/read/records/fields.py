@@ -1,7 +1,6 @@
 """Which field of a record holds the text, the id and the rest."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +8,7 @@ from typing import Any
 
 from kgpipe.read.faults import Fault
 from kgpipe.read.options import ReadOptions
+from kgpipe.text.normalizing import normalize
 
 Record = Mapping[str, Any]
 
@@ -99,7 +99,7 @@ def choose_fields(names: tuple[str, ...], options: ReadOptions) -> Fields:
 
 def _key(name: str) -> str:
     """Without case, padding or separators. A leading underscore counts: `_id` is not `id`."""
-    name = unicodedata.normalize("NFKC", name).strip("\ufeff\u200b \t\r\n").casefold()
+    name = normalize("NFKC", name).strip("\ufeff\u200b \t\r\n").casefold()
     return re.sub(r"[\s-]|(?<=[^.])_", "", name)
 
 

@@ -2,14 +2,16 @@
 
 import csv
 import json
+import re
 import unicodedata
 from collections.abc import Mapping
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import pyoxigraph as ox
 
 from kgpipe.facts.literals import STRING
+from kgpipe.serve.exports.spreadsheet import as_text, write_rows
 from kgpipe.serve.sparql.store import Solutions, Term
 from kgpipe.store.rdf.vocabulary import compact_iri
 from kgpipe.text.printing import printable
@@ -17,6 +19,7 @@ from kgpipe.text.printing import printable
 # Column widths come from these, so that a huge result streams.
 _ROWS_MEASURED = 1000
 _WIDEST_COLUMN = 60
+_VALUE = re.compile(r"-?[\d.]+(?:[eE]-?\d+)?|\d{4}-[\d:.TZ+-]+|true|false")
 
 
 def write_table(result: Solutions | bool, prefixes: Mapping[str, str], out: TextIO) -> int:
@@ -48,6 +51,13 @@ def write_csv(result: Solutions | bool, out: TextIO) -> None:
     writer.writerows([shown(_text(term)) for term in row] for row in result.rows)
 
 
+def write_spreadsheet(result: Solutions | bool, out: BinaryIO) -> None:
+    if isinstance(result, bool):
+        write_rows([str(result).lower()], [], out)
+    else:
+        write_rows(result.variables, (list(map(_cell, row)) for row in result.rows), out)
+
+
 def write_json(result: Solutions | bool, out: TextIO) -> None:
     if isinstance(result, bool):
         print(json.dumps({"head": {}, "boolean": result}), file=out)
@@ -65,6 +75,12 @@ def _text(term: Term | None) -> str:
     if term is None:
         return ""
     return term.value if isinstance(term, ox.NamedNode | ox.Literal) else str(term)
+
+
+def _cell(term: Term | None) -> str:
+    """Only a well-formed number, date or truth value is left for the spreadsheet to read as one."""
+    is_typed = isinstance(term, ox.Literal) and not term.language and term.datatype.value != STRING
+    return _text(term) if is_typed and _VALUE.fullmatch(_text(term)) else as_text(_text(term))
 
 
 def _short(term: Term | None, prefixes: Mapping[str, str]) -> str:

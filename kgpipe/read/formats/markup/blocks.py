@@ -67,7 +67,7 @@ def flatten_table(table: etree._Element) -> None:
     spanning: dict[int, tuple[str, int]] = {}  # by column, a cell from above and the last row that it covers
     for number, row in enumerate(rows):
         cells = row.xpath("td | th")
-        if (len(cells) < 2 and not spanning) or row.xpath(".//h1 | .//h2 | .//h3"):
+        if (len(cells) < 2 and not spanning) or row.xpath(".//h1 | .//h2 | .//h3 | .//tr[td[2]]"):
             continue
         contents = ["\n".join(_blocks(cell, "")) for cell in cells]
         if any(map(_is_running_text, contents)):

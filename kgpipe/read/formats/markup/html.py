@@ -120,7 +120,7 @@ def _keep_linked_names(page: etree._Element) -> None:
         if table.xpath("(tr | */tr)/th") or _unlinked_length(table):
             flatten_table(table)
     for items in list(page.iter("ul", "ol")):
-        before = next(iter(items.xpath("preceding-sibling::*[1]")), None)
+        before = items.getprevious()
         if before is None or _is_named_furniture(items) or _is_named_furniture(items.getparent()):
             continue
         is_heading = before.xpath(
