@@ -67,7 +67,9 @@ class _Reader:
         elif format == "workbook":
             from kgpipe.read.formats.office.workbook import read_workbook
 
-            rows, tables = read_workbook(content.read_whole(limits.BINARY_FILE_BYTES), self._options)
+            rows, tables, covers = read_workbook(content.read_whole(limits.BINARY_FILE_BYTES), self._options)
+            if covers:
+                self._notes["skipped"]["cover_sheet"] += covers
             yield from self._records(shard, rows)
             yield from self._whole(path, tables) if tables else ()
         elif format in RECORD_FORMATS:

@@ -204,6 +204,11 @@ def test_a_sheet_with_no_text_column_is_a_table(read):
     ]
 
 
+def test_a_cover_sheet_is_no_document(read):
+    result = read("a.xlsx", excel([["Exported on", "2024-02-01"]], SHEETS["clean"]))
+    assert (result.ids, result.notes["skipped"]) == (["7", "8"], {"cover_sheet": 1})
+
+
 def test_prose_under_an_unknown_header_asks_for_its_name(read):
     data = excel([["key", "story"], [1, "Ada Quill was born in Lima."]])
     assert "'key', 'story'. Name one with --text_field" in read("a.xlsx", data).rejects[0].reason
@@ -214,3 +219,7 @@ def test_a_far_cell_is_refused_before_it_takes_memory(read):
     workbook = openpyxl.Workbook()
     workbook.active["A1"], workbook.active["CA1000000"] = "text", "x"
     assert read("a.xlsx", saved(workbook)).faults == [("", "file_too_large")]
+    document = opendocument.OpenDocumentSpreadsheet()
+    document.spreadsheet.addElement(grid := open_table([["x"] * 80]))
+    grid.firstChild.setAttribute("numberrowsrepeated", 1_000_000)
+    assert read("a.ods", saved(document)).faults == [("", "file_too_large")]

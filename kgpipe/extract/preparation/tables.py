@@ -112,12 +112,14 @@ class _Reader:
 
     def _table(self, lines: list[_Line]) -> Iterator[Edit]:
         header: _Line | None = None
-        subject = 0
+        above, subject = None, 0
         for row, following in zip(lines, [*lines[1:], None], strict=True):
             labels = [self._at(cell) for cell in row.cells]
             known = sum(bool(phrase_for(label) or names_subject(label)) for label in labels)
+            is_wider = header is None or (len(header.cells) < len(labels) and header is above)  # than a title
+            above = row
             alone = [PASSAGE_BREAK, copied(self._text, row.content), PASSAGE_BREAK]
-            if following and (known > 1 or (header is None and all(map(_is_label, labels)))):
+            if following and (known > 1 or (is_wider and all(map(_is_label, labels)))):
                 header, subject = row, _subject_column(labels)
                 yield Edit(*row.whole, [PASSAGE_BREAK] if known else alone)
             elif header and subject < len(labels) and _is_name(labels[subject]):

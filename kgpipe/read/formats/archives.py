@@ -34,6 +34,15 @@ def zip_members(archive: zipfile.ZipFile, entries: list[zipfile.ZipInfo]) -> Ite
         if entry.flag_bits & 1:
             yield _member(name, Fault("encrypted", "it is encrypted; make an archive without the password"))
             continue
+        if (
+            entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            and entry.file_size > limits.ARCHIVE_BYTES
+        ):
+            # The library inflates the other methods without bound.
+            yield _member(
+                name, Fault("file_too_large", "it is too large for its method; zip it with Deflate")
+            )
+            continue
         try:
             stream = archive.open(entry)
         except (zipfile.BadZipFile, NotImplementedError) as error:

@@ -22,7 +22,9 @@ _SEPARATOR = re.compile(rb"From \S+ .*\d\d:\d\d.*\n")
 _HEADERS = {"title": "Subject", "date": "Date", "author": "From", "from": "From", "to": "To", "cc": "Cc"}
 _LONGEST_HEADER = 4000  # characters; the library's parser is quadratic in them
 _POLICY = email.policy.default.clone(
-    header_factory=lambda name, value: email.policy.default.header_factory(name, value[:_LONGEST_HEADER])
+    header_factory=lambda name, value: email.policy.default.header_factory(
+        name, value[:_LONGEST_HEADER].strip()
+    )
 )
 
 

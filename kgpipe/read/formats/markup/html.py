@@ -26,6 +26,7 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 _SHORT_PAGE = 1000
 # trafilatura parses a page again, and drops in silence all that follows 256 levels or 10 MB in one piece.
 _TRAFILATURA_DEPTH, _TRAFILATURA_BYTES = 200, 9_000_000
+_TRAFILATURA_BLOCKS = 5000  # its time is quadratic in them
 _LONGEST_NAME = 6  # words
 _INLINE_DATA = etree.XPath(
     "//@*[string-length() > 10000][name() = 'src' or name() = 'href' or name() = 'style']"
@@ -147,6 +148,8 @@ def _main_content(page: etree._Element) -> str:
 
     for value in _INLINE_DATA(page):
         value.getparent().set(value.attrname, "")
+    if page.xpath("count(//p | //li)") > _TRAFILATURA_BLOCKS:
+        return ""
     markup = etree.tostring(page, method="html", encoding="unicode")
     if depth_of(page) > _TRAFILATURA_DEPTH or len(markup.encode()) > _TRAFILATURA_BYTES:
         return ""

@@ -7,6 +7,7 @@ import zipfile
 from lxml import etree
 
 from kgpipe.read import limits
+from kgpipe.read.content import check_ratio
 from kgpipe.read.faults import Fault, too_large
 from kgpipe.read.formats.detection import OLE_SIGNATURE
 
@@ -27,8 +28,11 @@ def open_package(data: bytes) -> zipfile.ZipFile:
     # zipfile never returns more than a part declares.
     if sum(part.file_size for part in parts) > limits.BINARY_FILE_BYTES:
         raise too_large("the unpacked file", limits.BINARY_FILE_BYTES, "file_too_large")
-    if sum(part.file_size for part in parts if not _MEDIA.search(part.filename)) > limits.XML_BYTES:
+    xml_size = sum(part.file_size for part in parts if not _MEDIA.search(part.filename))
+    if xml_size > limits.XML_BYTES:
         raise too_large("the unpacked text", limits.XML_BYTES, "file_too_large")
+    if xml_size > limits.XML_BYTES // 8:  # parsed, it takes twenty times as much
+        check_ratio(xml_size, len(data))
     manifest = "META-INF/manifest.xml"  # OpenDocument's
     if manifest in package.namelist() and b"encryption-data" in package.read(manifest):
         raise encrypted

@@ -17,11 +17,15 @@ from kgpipe.read.records.fields import text_candidates
 from kgpipe.read.records.rows import Row
 
 _Sheet = list[tuple[int, tuple[str, ...]]]  # the rows that are not empty, with their numbers
+_EXCEL_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>""")
 _SENTENCE = re.compile(r"(?:\S++\s++){9}|(?:\S++\s++){3,}\S*[a-z\d]{3}[.!?]\Z")
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> tuple[list[Row], Prose | None]:
-    """A sheet with a text column holds records, like a CSV file. The others together are one document."""
+def read_workbook(data: bytes, options: ReadOptions) -> tuple[list[Row], Prose | None, int]:
+    """A sheet with a text column holds records, like a CSV file. The others together are one document.
+
+    Last comes the number of sheets left out: beside records, a cover with no table or prose.
+    """
     rows: list[Row] = []
     tables, refusal = [], None
     sheets = list(_sheets(data))
@@ -44,7 +48,11 @@ def read_workbook(data: bytes, options: ReadOptions) -> tuple[list[Row], Prose |
         ]
     if refusal and len(tables) == len(sheets):
         raise refusal
-    return rows, Prose(join_blocks(line for sheet in tables for line in _lines(sheet))) if tables else None
+    kept = [
+        sheet for sheet in tables if not rows or len(_used_columns(sheet)) > 2 or _has_prose_column(sheet)
+    ]
+    prose = Prose(join_blocks(line for sheet in kept for line in _lines(sheet))) if kept else None
+    return rows, prose, len(tables) - len(kept)
 
 
 def _sheets(data: bytes) -> Iterator[tuple[int, _Sheet]]:
@@ -52,7 +60,9 @@ def _sheets(data: bytes) -> Iterator[tuple[int, _Sheet]]:
         package = open_package(data)
         for name in package.namelist():
             if name.startswith("xl/worksheets/"):
-                _check_extent(package.read(name))
+                _check_extent(_excel_cells(package.read(name)))
+            elif name == "content.xml":
+                _check_extent(_opendocument_cells(package.read(name)))
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
@@ -73,14 +83,26 @@ def _sheets(data: bytes) -> Iterator[tuple[int, _Sheet]]:
             yield index + 1, rows
 
 
-def _check_extent(sheet: bytes) -> None:
+def _excel_cells(sheet: bytes) -> Iterator[tuple[int, int]]:
+    """The row and column of each cell that is not empty."""
+    for cell in _EXCEL_CELL.finditer(sheet):
+        yield int(cell[2]), sum((letter - 64) * 26**place for place, letter in enumerate(reversed(cell[1])))
+
+
+def _opendocument_cells(content: bytes) -> Iterator[tuple[int, int]]:
+    row = column = 0
+    for tag in re.finditer(rb"<table:table(-row|-cell|)[\s/>][^<]*", content):
+        repeats = int(given[1]) if (given := re.search(rb'-repeated="(\d{1,9})"', tag[0])) else 1
+        row, column = {b"": (0, 0), b"-row": (row + repeats, 0), b"-cell": (row, column + repeats)}[tag[1]]
+        if b"value-type" in tag[0]:
+            yield row, column
+
+
+def _check_extent(cells: Iterator[tuple[int, int]]) -> None:
     """The library takes memory for every cell up to the farthest, empty or not."""
     height = width = 0
-    for cell in re.finditer(
-        rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>""", sheet
-    ):
-        column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(cell[1])))
-        height, width = max(height, int(cell[2])), max(width, column)
+    for row, column in cells:
+        height, width = max(height, row), max(width, column)
     if height * width > limits.SHEET_CELLS:
         raise Fault(
             "file_too_large",
@@ -96,8 +118,11 @@ def _has_prose_column(sheet: _Sheet) -> bool:
     return any(2 * sum(bool(_SENTENCE.match(cell)) for cell in column) > len(body) for column in columns)
 
 
+def _used_columns(sheet: _Sheet) -> list[int]:
+    columns = zip(*(cells for _, cells in sheet), strict=True)
+    return [index for index, column in enumerate(columns) if any(column)]
+
+
 def _lines(sheet: _Sheet) -> Iterator[str]:
-    used = [
-        index for index, column in enumerate(zip(*(cells for _, cells in sheet), strict=True)) if any(column)
-    ]
+    used = _used_columns(sheet)
     return (join_cells(cells[index] for index in used) for _, cells in sheet)
