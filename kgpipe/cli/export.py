@@ -31,7 +31,12 @@ def main(argv: list[str]) -> int:
     parser.add_argument(
         "--no_provenance", action="store_true", help="in turtle and jsonld, write names and bare facts alone"
     )
+    parser.add_argument(
+        "--sentences", action="store_true", help="in graphml and neo4j, quote each edge's best evidence"
+    )
     args = parser.parse_args(argv)
+    if args.sentences and args.format not in ("graphml", "neo4j"):
+        parser.error("--sentences is for graphml and neo4j")
     if args.format == "neo4j" and args.to == "-":
         parser.error("neo4j writes two files, so --to must name a folder")
     if "://" in args.to:
@@ -55,11 +60,11 @@ def main(argv: list[str]) -> int:
     mode = export_mode(snapshot)
     command = None
     if args.format == "neo4j":
-        command = write_neo4j(PropertyGraph(selection), target, mode)
+        command = write_neo4j(PropertyGraph(selection, args.sentences), target, mode)
     else:
         with contextlib.nullcontext(sys.stdout.buffer) if args.to == "-" else replacing(target, mode) as out:
             if args.format == "graphml":
-                write_graphml(PropertyGraph(selection), out)
+                write_graphml(PropertyGraph(selection, args.sentences), out)
             elif args.format == "spreadsheet":
                 write_facts(selection, out)
             elif args.format == "shapes":

@@ -32,6 +32,31 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json"), default="table", help="default: table")
 
 
+def add_embedder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embedder",
+        action="store_true",
+        help="search by meaning too: downloads a model of 23 MB, and embeds each passage once",
+    )
+
+
+def add_query_limits(parser: argparse.ArgumentParser, seconds: float) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=_limit,
+        default=seconds,
+        metavar="SECONDS",
+        help=f"stop a query then (default: {seconds or 'never'})",
+    )
+    parser.add_argument(
+        "--max_memory",
+        type=_limit,
+        default=1.0,
+        metavar="GB",
+        help="stop a query that takes more (default: 1); 0 for no limit",
+    )
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=1, default=dataclasses.asdict))
 
@@ -61,3 +86,12 @@ def _probability(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1, such as 0.8")
+
+
+def _limit(text: str) -> float:
+    try:
+        if (value := float(text)) >= 0:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up, such as 30")

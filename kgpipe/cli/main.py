@@ -18,10 +18,11 @@ COMMANDS = {
     "paths": "say how two entities are connected",
     "query": "run SPARQL on a graph",
     "explore": "browse a graph in a local web page",
+    "mcp": "serve a graph to an agent, by the Model Context Protocol",
     "export": "write a graph as Turtle, JSON-LD, GraphML or Neo4j CSV",
     "diff": "list what the last run added, removed and merged",
     "train": "train a model on labelled documents",
-    "evaluate": "score extraction, linking or coreference chains",
+    "evaluate": "score extraction, linking, search or coreference chains",
 }
 
 

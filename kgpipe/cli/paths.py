@@ -25,23 +25,19 @@ def main(argv: list[str]) -> int:
     add_format(parser)
     args = parser.parse_intermixed_args(argv)
 
-    from kgpipe.serve.browse.database import Database
     from kgpipe.serve.browse.terminal import Style
-    from kgpipe.serve.lookup import resolve
-    from kgpipe.serve.paths import PathFinder
-    from kgpipe.serve.search.progress import open_index
+    from kgpipe.serve.retrieval import Retrieval
     from kgpipe.serve.snapshot import Snapshot
 
-    db = Database(Snapshot.open(args.folder))
-    first, last = (resolve(db, name) for name in args.names)  # before indexing, which may take minutes
-    paths = PathFinder(open_index(db.snapshot).entities, db).paths(first, last, args.limit)
+    first, last = args.names
+    paths = Retrieval(Snapshot.open(args.folder)).paths(first, last, args.limit)
     if args.format == "json":
         print_json(paths)
     else:
         style = Style.of(sys.stdout)
         print_lines(line for rank, path in enumerate(paths, 1) for line in _lines(rank, path, style))
     if not paths:
-        print(printable(f"No facts or sentences connect {first.name} and {last.name}."), file=sys.stderr)
+        print(printable(f"No facts or sentences connect {first} and {last}."), file=sys.stderr)
     return 0
 
 

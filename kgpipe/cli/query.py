@@ -1,12 +1,11 @@
 """`kgpipe query`: SPARQL on a graph."""
 
-import argparse
 import io
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from kgpipe.cli.graph_arguments import add_folder, tolerate_narrow_terminal_encoding
+from kgpipe.cli.graph_arguments import add_folder, add_query_limits, tolerate_narrow_terminal_encoding
 from kgpipe.cli.main import Parser
 
 if TYPE_CHECKING:
@@ -31,21 +30,16 @@ def main(argv: list[str]) -> int:
         default="table",
         help="default: table; spreadsheet is CSV in which no text becomes a formula",
     )
+    add_query_limits(parser, seconds=0)
     parser.add_argument(
-        "--timeout", type=_limit, default=0.0, metavar="SECONDS", help="stop the query then (default: never)"
-    )
-    parser.add_argument(
-        "--max_memory",
-        type=_limit,
-        default=1.0,
-        metavar="GB",
-        help="stop a query that takes more (default: 1); 0 for no limit",
+        "--no_service", action="store_true", help="refuse a query that would ask another host"
     )
     args = parser.parse_args(argv)
 
     from kgpipe.cli.watchdog import Watchdog
     from kgpipe.serve.snapshot import Snapshot
     from kgpipe.serve.sparql.errors import check_syntax
+    from kgpipe.serve.sparql.service import refuse_service
     from kgpipe.serve.sparql.store import SparqlStore
 
     store = SparqlStore(Snapshot.open(args.folder), notify=lambda message: print(message, file=sys.stderr))
@@ -54,6 +48,8 @@ def main(argv: list[str]) -> int:
     )
     with Watchdog() as watchdog:
         watchdog.limit(args.timeout, args.max_memory)
+        if args.no_service:
+            refuse_service(query, store.prefixes)
         check_syntax(query, store.prefixes)  # before a load that may take minutes
         watchdog.limit(0, 0)  # a load that was stopped each time would never reach the cache
         store.load()
@@ -80,12 +76,3 @@ def _print(result: "Solutions | bool", format_name: str, prefixes: Mapping[str, 
         results.write_spreadsheet(result, sys.stdout.buffer)
     else:
         results.write_json(result, sys.stdout)
-
-
-def _limit(text: str) -> float:
-    try:
-        if (value := float(text)) >= 0:
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up, such as 30")

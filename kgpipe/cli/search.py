@@ -4,7 +4,14 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kgpipe.cli.graph_arguments import add_folder, add_format, add_limit, print_json, print_lines
+from kgpipe.cli.graph_arguments import (
+    add_embedder,
+    add_folder,
+    add_format,
+    add_limit,
+    print_json,
+    print_lines,
+)
 from kgpipe.cli.main import Parser
 from kgpipe.text.printing import fact_in_words, printable
 
@@ -23,24 +30,21 @@ def main(argv: list[str]) -> int:
     parser.add_argument("question", nargs="+", metavar="QUESTION", help="in words")
     add_limit(parser, "passages", 5)
     add_format(parser)
+    add_embedder(parser)
     args = parser.parse_intermixed_args(argv)
 
     from kgpipe.serve.browse.terminal import Style
-    from kgpipe.serve.search.candidates import check_question
-    from kgpipe.serve.search.hits import search
-    from kgpipe.serve.search.progress import open_index
+    from kgpipe.serve.retrieval import Retrieval
     from kgpipe.serve.snapshot import Snapshot
 
-    snapshot, question = Snapshot.open(args.folder), " ".join(args.question)
-    check_question(question)  # before indexing, which may take minutes
-    hits = search(open_index(snapshot), question, args.limit)
+    hits = Retrieval(Snapshot.open(args.folder), args.embedder).search(" ".join(args.question), args.limit)
     if args.format == "json":
         print_json(hits)
     else:
         style = Style.of(sys.stdout)
         print_lines(line for rank, hit in enumerate(hits, 1) for line in _lines(rank, hit, style))
     if not hits:
-        print("No passage has a word of the question.", file=sys.stderr)
+        print("No passage has a word of the question. --embedder compares meanings too.", file=sys.stderr)
     return 0
 
 

@@ -8,9 +8,14 @@ import numpy as np
 
 from kgpipe.errors import KgpipeError
 from kgpipe.evaluation.search_questions import LabelledQuestion, TitledPassage
+from kgpipe.link.concepts.encoder import embed_passage
 from kgpipe.serve.search.candidates import Question
+from kgpipe.serve.search.hits import search
 from kgpipe.serve.search.index import Index
+from kgpipe.serve.search.progress import open_index
 from kgpipe.serve.search.text_index import any_of, phrase_query
+from kgpipe.serve.search.vectors import Vectors
+from kgpipe.serve.snapshot import Snapshot
 
 RANKS = (1, 2, 5, 10)
 
@@ -65,3 +70,30 @@ def bm25(index: Index) -> Retriever:
         return [index.text.passage(address).doc_id for address in index.text.best(query, limit)]
 
     return retrieve
+
+
+def embedder(index: Index, vectors: Vectors) -> Retriever:
+    """The cosine of all-MiniLM-L6-v2's vectors, over the same passages."""
+
+    def retrieve(question: str, limit: int) -> list[str]:
+        return [
+            index.text.passage(address).doc_id for address in vectors.nearest(embed_passage(question), limit)
+        ]
+
+    return retrieve
+
+
+def walking(index: Index) -> Retriever:
+    return lambda question, limit: [hit.doc_id for hit in search(index, question, limit)]
+
+
+def evaluate_search(
+    snapshot: Snapshot, questions: Sequence[LabelledQuestion], embeds: bool
+) -> dict[str, Any]:
+    index = open_index(snapshot)
+    cases = cases_in(index, questions)
+    systems = {"bm25": bm25(index), "search": walking(index)}
+    if embeds and (embedded := open_index(snapshot, embedder=True)).vectors:
+        systems |= {"embedder": embedder(embedded, embedded.vectors), "search --embedder": walking(embedded)}
+    figures = {name: recall(cases, retrieve) for name, retrieve in systems.items()}
+    return {"questions": len(cases), "passages": index.text.size, "systems": figures}

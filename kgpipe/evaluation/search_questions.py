@@ -25,8 +25,8 @@ class LabelledQuestion(NamedTuple):
     single_hops: tuple["LabelledQuestion", ...] = ()
 
 
-def read_questions(path: Path) -> list[LabelledQuestion]:
-    """From a JSON array or JSON lines, gzipped or not."""
+def read_questions(path: Path, half: str | None = None) -> list[LabelledQuestion]:
+    """From a JSON array or JSON lines, gzipped or not. `half` is "odd" or "even", counting from 1."""
     try:
         data = path.read_bytes()
         text = (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode("utf-8-sig").strip()
@@ -47,7 +47,7 @@ def read_questions(path: Path) -> list[LabelledQuestion]:
             ) from None
     if not questions:
         raise KgpipeError(f"{path} has no questions.")
-    return questions
+    return questions[half == "even" :: 2] if half else questions
 
 
 def pooled_documents(questions: Iterable[LabelledQuestion], titles: bool) -> list[str]:

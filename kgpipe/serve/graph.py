@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,15 +14,12 @@ from rdflib import XSD
 
 from kgpipe.errors import KgpipeError
 from kgpipe.serve import lookup
-from kgpipe.serve.browse.database import Database
 from kgpipe.serve.browse.entities import Entity
 from kgpipe.serve.exports.linked_data import ntriples_blocks
 from kgpipe.serve.exports.property_graph import PropertyGraph
 from kgpipe.serve.exports.selection import Selection
-from kgpipe.serve.search.candidates import check_question
-from kgpipe.serve.search.hits import Hit, search
-from kgpipe.serve.search.index import Index
-from kgpipe.serve.search.progress import open_index
+from kgpipe.serve.retrieval import Retrieval
+from kgpipe.serve.search.hits import Hit
 from kgpipe.serve.snapshot import Snapshot
 from kgpipe.serve.sparql.store import SparqlStore, Term
 
@@ -44,12 +40,14 @@ _PYTHON_TYPES: dict[str, Callable[[str], Any]] = {
 class Graph:
     """The snapshot that is current in `folder`, the `--output` of a build, when this object is made.
 
-    Mistakes, such as a folder that holds no graph, raise `KgpipeError`.
+    Mistakes, such as a folder that holds no graph, raise `KgpipeError`. With `embedder`, `search` also
+    compares meanings, and first embeds every passage.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], *, embedder: bool = False) -> None:
         self._snapshot = Snapshot.open(folder)
         self._sparql = SparqlStore(self._snapshot)
+        self._retrieval = Retrieval(self._snapshot, embedder)
 
     def __repr__(self) -> str:
         return f"Graph({self._snapshot.location!r})"
@@ -74,30 +72,28 @@ class Graph:
 
     def search(self, question: str, limit: int = 5) -> list[Hit]:
         """The passages that answer a question, best first. The first search of a snapshot indexes it."""
-        check_question(question)
-        return search(self._index, question, limit)
+        return self._retrieval.search(question, limit)
 
     def find(self, name: str, limit: int = 10) -> list[Entity]:
         """Entities with this name, alias or id, and then those with a similar name."""
-        return lookup.find(self._database, name, limit)
+        return lookup.find(self._retrieval.database, name, limit)
 
     def paths(self, name: str, other_name: str, limit: int = 3) -> "list[paths.Path]":
         """How two entities are connected, the closest connection first. Each is given by a name or its id."""
-        first, last = (lookup.resolve(self._database, each) for each in (name, other_name))
-        return self._path_finder.paths(first, last, limit)
+        return self._retrieval.paths(name, other_name, limit)
 
-    def to_networkx(self, *, min_confidence: float = 0.0) -> "nx.MultiDiGraph":
+    def to_networkx(self, *, min_confidence: float = 0.0, sentences: bool = False) -> "nx.MultiDiGraph":
         """Nodes are entity ids and edge keys are fact ids. Literals are lists among a node's attributes."""
         import networkx as nx
 
-        source = PropertyGraph(Selection(self._snapshot, min_confidence))
+        source = PropertyGraph(Selection(self._snapshot, min_confidence), sentences)
         graph = nx.MultiDiGraph()
         for node in source.nodes():
             attributes = node._asdict()
             literals = attributes.pop("literals")
             graph.add_nodes_from([(attributes.pop("entity_id"), attributes | literals)])
         for edge in source.edges():
-            attributes = edge._asdict()
+            attributes = dict(zip(source.edge_fields, edge, strict=False))
             graph.add_edge(
                 attributes.pop("subject_id"), attributes.pop("object_id"), edge.fact_id, **attributes
             )
@@ -110,20 +106,6 @@ class Graph:
         for block in ntriples_blocks(Selection(self._snapshot, min_confidence), provenance):
             graph.parse(data=block, format="nt")
         return graph
-
-    @cached_property
-    def _database(self) -> Database:
-        return Database(self._snapshot)
-
-    @cached_property
-    def _index(self) -> Index:
-        return open_index(self._snapshot)
-
-    @cached_property
-    def _path_finder(self) -> "paths.PathFinder":
-        from kgpipe.serve.paths import PathFinder  # SciPy is slow to import
-
-        return PathFinder(self._index.entities, self._database)
 
     def _read(self, path: Path, columns: Sequence[str] | None) -> pa.Table:
         try:

@@ -59,10 +59,9 @@ class PathFinder:
         self._ids = index.tables["entities"]["entity_id"]
         self._size = size = len(self._ids)
         starts = index.array("sentences", "position")
-        sentence = np.maximum(starts.searchsorted(index.array("mentions", "position"), "right") - 1, 0)
-        sentence, entity = np.divmod(
-            np.unique(sentence * size + index.array("mentions", "entity")), size or 1
-        )
+        sentence = starts.searchsorted(index.array("mentions", "position"), "right") - 1
+        entity = index.array("mentions", "entity")[sentence >= 0]  # a graph without text has no sentences
+        sentence, entity = np.divmod(np.unique(sentence[sentence >= 0] * size + entity), size or 1)
         self._toll = _HUB * np.log(np.maximum(np.bincount(entity, minlength=size), 1))
         names = np.bincount(sentence)[sentence]
         sentence, entity, names = (column[names > 1] for column in (sentence, entity, names))

@@ -1,6 +1,6 @@
 """Fits the weights of the search's walk, and writes `serve/search/weights.json`.
 
-python -m kgpipe.training.search --questions 1-50 musique.jsonl.gz=kg1 hotpotqa.jsonl.gz=kg2 ...
+python -m kgpipe.training.search --half odd musique.jsonl.gz=kg1 hotpotqa.jsonl.gz=kg2 ...
 
 Each pair is a file of questions and a graph of its passages. The fit maximises the chance that a walk
 visits exactly a question's supporting passages, in any order.
@@ -21,10 +21,10 @@ from kgpipe.evaluation.search_questions import read_questions
 from kgpipe.serve.search.candidates import Candidate
 from kgpipe.serve.search.index import Index
 from kgpipe.serve.search.moves import Moves
-from kgpipe.serve.search.walk import FEATURES, WEIGHTS_FILE, Weights, chances
+from kgpipe.serve.search.walk import FEATURES, Weights, chances, weights_file
 from kgpipe.serve.snapshot import Snapshot
 
-_PENALTY = 0.1  # on the squared weights
+_PENALTY = 0.15  # on the squared weights
 _UNREACHABLE = 1e-4  # the chance given to a supporting passage that no move leads to
 _SINGLE_HOP = 0.3  # what a single-hop question counts for
 _FIRST = len(FEATURES["first"])
@@ -102,18 +102,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pairs", nargs="+", metavar="QUESTIONS=GRAPH")
     parser.add_argument("--half", choices=("odd", "even"), help="only these questions, counting from 1")
-    parser.add_argument("--output", type=Path, default=WEIGHTS_FILE)
+    parser.add_argument("--embedder", action="store_true", help="fit the weights for a search that has one")
     args = parser.parse_args(argv)
     examples = []
     for pair in args.pairs:
         path, _, folder = pair.partition("=")
-        index, questions = Index(Snapshot.open(folder)), read_questions(Path(path))
-        questions = questions[args.half == "even" :: 2] if args.half else questions
+        index, questions = Index(Snapshot.open(folder), args.embedder), read_questions(Path(path), args.half)
         cases = cases_in(
             index, [*questions, *(hop for question in questions for hop in question.single_hops)]
         )
         examples += [example_of(case, Moves(case.question, index)) for case in cases]
-    write_weights(fit(examples), args.output)
+    write_weights(fit(examples), weights_file(args.embedder))
 
 
 if __name__ == "__main__":

@@ -129,6 +129,23 @@ def test_neo4j_files_load_into_a_cypher_database(export, tables, least):
     assert list(cypher.execute(marie)) == [[f"Entity{delimiter}Person", births, "PLACE_OF_BIRTH"]]
 
 
+@pytest.mark.parametrize("sentences", [False, True])
+def test_edges_cite_their_best_evidence(export, graph_dir, sentences):
+    flags = ["--sentences"] * sentences
+    graphml = nx.read_graphml(export("graphml", *flags)[0], force_multigraph=True)
+    edges = [
+        next(iter(graph["marie"]["warsaw"].values()))
+        for graph in (graphml, Graph(graph_dir).to_networkx(sentences=sentences))
+    ]
+    with open(
+        export("neo4j", *flags, to="csv")[0] / "relationships.csv", encoding="utf-8", newline=""
+    ) as file:
+        edges += [row for row in csv.DictReader(file) if row[":TYPE"] == "PLACE_OF_BIRTH"]
+    sentence = "🧪 Marie Curie was born in Warsaw on 7 November 1867." if sentences else None
+    cited = [(edge["doc_id"], edge.get("sentence")) for edge in edges]
+    assert cited.count(("curie", sentence)) == 3
+
+
 def test_an_empty_graph_gives_valid_files(export, empty_graph_dir):
     path = {name: export(name, to=name, folder=empty_graph_dir) for name in FORMATS}
     assert triples(path["turtle"][0].read_bytes(), "turtle") == set()

@@ -30,8 +30,13 @@ def embed(text: str) -> np.ndarray:
 
 @lru_cache(maxsize=20_000)  # 30 MB
 def _embed(text: str) -> np.ndarray:
+    return embed_passage(text, _MAX_TOKENS)
+
+
+def embed_passage(text: str, max_tokens: int = 256) -> np.ndarray:
+    """The default is the longest input that the model was published for."""
     # Dynamic int8 takes one scale a call, so a phrase shares its call with no other.
-    tokenizer, session = _load()
+    tokenizer, session = _load(max_tokens)
     ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
     vector = session.run(None, inputs)[0][0].mean(axis=0)
@@ -54,19 +59,19 @@ def _locate(name: str) -> str:
         return hf_hub_download(_REPOSITORY, name, revision=_REVISION)
     except Exception as error:  # the hub client lets its HTTP library's errors through
         raise KgpipeError(
-            f"Concept mode needs {_REPOSITORY} (23 MB), and cannot download it ({type(error).__name__}). "
+            f"Cannot download the embedder {_REPOSITORY} (23 MB) ({type(error).__name__}). "
             f"Check the network, or set {_FOLDER_VARIABLE} to a folder with its {_WEIGHTS} and {_TOKENIZER}."
         ) from error
 
 
 @cache
-def _load() -> tuple[Any, Any]:
+def _load(max_tokens: int) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(_locate(_TOKENIZER))
     tokenizer.no_padding()
-    tokenizer.enable_truncation(_MAX_TOKENS)
+    tokenizer.enable_truncation(max_tokens)
     onnxruntime.disable_telemetry_events()  # for a program that loaded it before kgpipe
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a phrase is too short to share out

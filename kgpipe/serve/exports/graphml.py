@@ -9,7 +9,7 @@ from kgpipe.serve.exports.property_graph import PropertyGraph
 # `label` is what drawing tools show.
 _NODE_KEYS = dict.fromkeys(("label", "name", "type", "aliases", "same_as"), "string") | {"doc_count": "long"}
 _EDGE_KEYS = dict.fromkeys(
-    ("label", "fact_id", "predicate", "predicate_label", "first_seen", "last_seen"), "string"
+    ("label", "fact_id", "predicate", "predicate_label", "first_seen", "last_seen", "doc_id"), "string"
 ) | {"confidence": "double", "doc_count": "long", "conflict": "boolean"}
 
 # XML 1.0 cannot hold most control characters at all, so each becomes its picture: ESC becomes ␛.
@@ -29,7 +29,8 @@ def write_graphml(graph: PropertyGraph, out: BinaryIO) -> None:
     write('<?xml version="1.0" encoding="UTF-8"?>')
     write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">')
     node_keys = _NODE_KEYS | dict.fromkeys(graph.attribute_names(), "string")
-    for owner, keys in (("node", node_keys), ("edge", _EDGE_KEYS)):
+    edge_keys = _EDGE_KEYS | ({"sentence": "string"} if "sentence" in graph.edge_fields else {})
+    for owner, keys in (("node", node_keys), ("edge", edge_keys)):
         for name, kind in keys.items():
             write(f'<key id="{owner}_{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>')
     write('<graph id="kgpipe" edgedefault="directed">')

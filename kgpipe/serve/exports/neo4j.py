@@ -12,7 +12,7 @@ from kgpipe.serve.exports.property_graph import PropertyGraph, identifier
 _NODE_HEADER = ("entity_id:ID", "name", "type", "aliases:string[]", "doc_count:long", "same_as:string[]")
 _EDGE_HEADER = (
     *(":START_ID", ":END_ID", "fact_id", "predicate", "predicate_label", "confidence:double"),
-    *("doc_count:long", "conflict:boolean", "first_seen", "last_seen", ":TYPE"),
+    *("doc_count:long", "conflict:boolean", "first_seen", "last_seen", "doc_id", "sentence"),
 )
 
 
@@ -34,11 +34,12 @@ def write_neo4j(graph: PropertyGraph, folder: Path, mode: int) -> str:
         + [labels[node.type]]
         for node in graph.nodes()
     )
-    edges = ([*edge, graph.relation_names[edge.predicate].upper()] for edge in graph.edges())
+    width = len(graph.edge_fields)
+    edges = ([*edge[:width], graph.relation_names[edge.predicate].upper()] for edge in graph.edges())
     nodes_path, edges_path = folder / "nodes.csv", folder / "relationships.csv"
     with replacing(nodes_path, mode) as nodes_file, replacing(edges_path, mode) as edges_file:
         _write(nodes_file, [*_NODE_HEADER, *(f"{name}:string[]" for name in attributes), ":LABEL"], nodes)
-        _write(edges_file, _EDGE_HEADER, edges)
+        _write(edges_file, [*_EDGE_HEADER[:width], ":TYPE"], edges)
     options = [f"--nodes={nodes_path}", f"--relationships={edges_path}", "--multiline-fields=true"]
     options.append(f"--array-delimiter={delimiter if delimiter.isascii() else f'U+{ord(delimiter):04X}'}")
     # The database comes first, or --relationships would take it for another file.

@@ -28,10 +28,13 @@ class Edge(NamedTuple):
     conflict: bool
     first_seen: str | None
     last_seen: str | None
+    doc_id: str  # of its most confident evidence
+    sentence: str | None = None
 
 
 class PropertyGraph:
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, sentences: bool = False) -> None:
+        self.edge_fields = Edge._fields if sentences else Edge._fields[:-1]
         self.schema = selection.snapshot.schema
         self._selection = selection
         # Named from the whole schema, so that a name does not depend on which facts there are.
@@ -62,8 +65,19 @@ class PropertyGraph:
             yield Node._make([*columns, literals])
 
     def edges(self) -> Iterator[Edge]:
-        sql = f"SELECT {', '.join(Edge._fields)} FROM kept_facts WHERE object_id IS NOT NULL"
-        return map(Edge._make, self._selection.rows(sql))
+        rows = self._selection.rows(
+            f"""WITH best AS (
+                    SELECT fact_id, doc_id, spans FROM evidence QUALIFY row_number() OVER (
+                        PARTITION BY fact_id ORDER BY confidence DESC, doc_id, spans) = 1),
+                quoted AS (
+                    SELECT fact_id, doc_id,
+                           array_to_string([text[s.start + 1 : s.end] FOR s IN spans], ' … ') AS sentence
+                    FROM best JOIN documents USING (doc_id))
+                SELECT {", ".join(self.edge_fields)}
+                FROM kept_facts JOIN {"quoted" if "sentence" in self.edge_fields else "best"} USING (fact_id)
+                WHERE object_id IS NOT NULL ORDER BY fact_id"""
+        )
+        return (Edge(*row) for row in rows)
 
 
 def identifier(label: str) -> str:

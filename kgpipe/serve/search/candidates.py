@@ -53,6 +53,10 @@ class Question:
             if not STOP_TERMS.issuperset(pair)
         ]
 
+    def without(self, names: str) -> str:
+        """The question's words, but for those whose terms are in these phrases."""
+        return " ".join(word for word in re.findall(r"\w+", self.text) if phrase(terms_of(word)) not in names)
+
     def holds(self, words: str) -> np.ndarray:
         """For each of the question's terms, whether a phrase has it."""
         return np.array([f" {term} " in words for term in self.terms], dtype=float)

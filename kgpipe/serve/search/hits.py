@@ -10,7 +10,7 @@ from kgpipe.serve.search.candidates import Candidate
 from kgpipe.serve.search.entity_index import Statement
 from kgpipe.serve.search.index import Index
 from kgpipe.serve.search.moves import Move, Moves
-from kgpipe.serve.search.walk import Weights, stored_weights, walk
+from kgpipe.serve.search.walk import stored_weights, walk
 
 _SAME_DOCUMENT = 0.25  # a passage's score is multiplied by this for each better one of its document
 
@@ -51,13 +51,13 @@ class Hit:
     chain: list[Link]
 
 
-def search(index: Index, question: str, limit: int, weights: Weights | None = None) -> list[Hit]:
+def search(index: Index, question: str, limit: int) -> list[Hit]:
     if limit < 1:
         raise KgpipeError(f"The limit is {limit}, and must be 1 or more.")
     moves = Moves(question, index, breadth=min(limit, index.text.size))
     seen: Counter[str] = Counter()
     ranked = []
-    for score, steps in walk(moves, weights or stored_weights()):
+    for score, steps in walk(moves, stored_weights(index.vectors is not None)):
         doc_id = steps[-1].target.passage.doc_id
         ranked.append((score * _SAME_DOCUMENT ** min(seen[doc_id], 3), steps))
         seen[doc_id] += 1

@@ -12,10 +12,11 @@ from filelock import FileLock
 from kgpipe.errors import KgpipeError, MachineFailure
 from kgpipe.serve.search.entity_index import EntityIndex, write_entity_index
 from kgpipe.serve.search.text_index import Progress, TextIndex, update_text_index
+from kgpipe.serve.search.vectors import Vectors
 from kgpipe.serve.snapshot import Snapshot
 from kgpipe.store.query_cache import SEARCH, digest, empty_home, forget_graph, home_of
 
-_LAYOUT = 1  # raise it with any change to what is indexed
+_LAYOUT = 2  # raise it with any change to what is indexed
 _FAILURES = (OSError, ValueError, pa.ArrowException)  # Tantivy raises ValueError
 
 
@@ -23,11 +24,12 @@ class Index:
     def __init__(
         self,
         snapshot: Snapshot,
-        progress: Progress = lambda done, total: None,
+        embedder: bool = False,
+        progress: Progress = lambda *_: None,
         notify: Callable[[str], None] = lambda message: None,
     ) -> None:
         self.snapshot = snapshot
-        self._progress = progress
+        self._embedder, self._progress = embedder, progress
         # Only the current snapshot is cached, since an earlier one may hold what a build has deleted,
         # and a cluster's build cannot clear this cache.
         if not snapshot.uri and self._is_current():
@@ -78,3 +80,6 @@ class Index:
             write_entity_index(writing, self.snapshot, self.text.contents)
             writing.rename(path)
         self.entities = EntityIndex(path)
+        # Beside the text, so that they go when that is made anew.
+        file = folder / "text" / "vectors.parquet"
+        self.vectors = Vectors(self.text, file, self._progress) if self._embedder else None

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from tantivy import Occur, Query
 
+from kgpipe.link.concepts.encoder import embed_passage
 from kgpipe.serve.search.candidates import Candidate, Question, idf
 from kgpipe.serve.search.entity_index import Statement
 from kgpipe.serve.search.index import Index
@@ -19,6 +20,8 @@ from kgpipe.serve.search.terms import STOP_TERMS, name_phrase, phrase, terms_of
 from kgpipe.serve.search.text_index import Address, any_of, phrase_query
 
 _BY_WORDS, _BY_TITLE, _BY_WORDS_LEFT, _BY_BRIDGE, _BY_BRIDGES = 30, 10, 10, 3, 15  # candidates fetched
+_BY_MEANING = 15
+_SIMILARITY_SCALE = 4  # so that a cosine spreads as the other features do
 _MOST_BRIDGES = 50  # from one passage
 _MOST_TITLE_TERMS = 40
 _CONTEXT = 40  # characters before a mention
@@ -35,7 +38,8 @@ PASSAGE_FEATURES = (
     "name_asked",
     "share_of_title_asked",
     "length",
-    "same_title",
+    "similarity",  # this and the next are 0 without an embedder
+    "similarity_of_words_left",
 )
 BRIDGE_FEATURES = (
     "bridge",
@@ -44,6 +48,8 @@ BRIDGE_FEATURES = (
     "is_opening",
     "is_topic",
     "rarity_of_topic",
+    "in_title",
+    "title_explained",
     "title_in_source",
     "is_topic_of_source",
     "is_asked",
@@ -77,11 +83,17 @@ class Moves:
         self._index, self._text = index, index.text
         self._candidates: dict[Address, Candidate] = {}
         self._from = cache(self._find_moves)
+        self._embed = cache(embed_passage)
         terms = self.question.terms
         self._first = self._fetch(_words(terms), max(_BY_WORDS, breadth))
-        self._first = _unique([*self._first, *self._fetch(_words(terms, "title"), _BY_TITLE)])
+        self._first += self._fetch(_words(terms, "title"), _BY_TITLE)
+        if index.vectors:
+            nearest = index.vectors.nearest(self._embed(self.question.text), max(_BY_MEANING, breadth))
+            self._first += self._read(nearest)
+        self._first = _unique(self._first)
         asked = {name for candidate in self._first for name in candidate.asked}
-        self._asked = {name for name in asked if not any(name in other for other in asked - {name})}
+        whole = (name for name in sorted(asked) if not any(name in other for other in asked - {name}))
+        self.names_asked = {name: self._rarity(name) for name in whole}
 
     def after(self, visited: Sequence[Candidate]) -> tuple[list[Move], np.ndarray]:
         """The moves, and a row of features for each. After the first move, a last row is for stopping."""
@@ -114,10 +126,10 @@ class Moves:
             return np.array([getattr(target, name) for target in targets])
 
         # A name of the question is open until a passage about it has been visited.
-        open_names = self._asked - {name for source in visited for name in (source.title, source.opening)}
-        unseen = [name for name in open_names if not any(name in source.phrase for source in visited)]
-        rarity = {name: self._rarity(name) for name in sorted(open_names)}
-        titles = {source.title for source in visited} - {""}
+        closed = {name for source in visited for name in (source.title, source.opening)}
+        rarity = {name: value for name, value in self.names_asked.items() if name not in closed}
+        unseen = [name for name in rarity if not any(name in source.phrase for source in visited)]
+        asked = " ".join(name for source in visited for name in source.asked)
         bm25 = each("bm25")
         columns = {
             "bm25": bm25 @ self.question.weights,
@@ -134,7 +146,8 @@ class Moves:
             ],
             "share_of_title_asked": [self._share(t.title, self.question.phrase) ** 2 for t in targets],
             "length": np.log(each("length") + 1) - 4,
-            "same_title": [target.title in titles for target in targets],
+            "similarity": self._similarities(self.question.text, targets),
+            "similarity_of_words_left": self._similarities(self.question.without(asked), targets),
         }
         return np.array([columns[name] for name in PASSAGE_FEATURES], dtype=float).T
 
@@ -222,6 +235,8 @@ class Moves:
             "is_opening": is_opening,
             "is_topic": is_topic,
             "rarity_of_topic": is_topic * bridge.features["rarity"],
+            "in_title": bridge.name in target.title,
+            "title_explained": self._share(target.title, bridge.name + self.question.phrase) ** 2,
             "title_in_source": self._share(target.title, bridge.source.phrase) ** 2,
             "is_repeated": math.log(max(target.phrase.count(bridge.name), 1)),
             "words_left_in_sentence": in_sentence,
@@ -256,8 +271,16 @@ class Moves:
         weights = [idf(self._text, term) for term in terms]
         return sum(weight for weight, has in zip(weights, held, strict=True) if has) / sum(weights)
 
+    def _similarities(self, text: str, targets: Sequence[Candidate]) -> np.ndarray:
+        if self._index.vectors is None:
+            return np.zeros(len(targets))
+        addresses = [target.address for target in targets]
+        return _SIMILARITY_SCALE * self._index.vectors.similarities(self._embed(text), addresses)
+
     def _fetch(self, query: Query, limit: int) -> list[Candidate]:
-        addresses = self._text.best(query, limit)
+        return self._read(self._text.best(query, limit))
+
+    def _read(self, addresses: list[Address]) -> list[Candidate]:
         for address in addresses:
             if address not in self._candidates:
                 self._candidates[address] = Candidate(address, self.question, self._index)

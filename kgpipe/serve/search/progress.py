@@ -8,19 +8,20 @@ from kgpipe.serve.snapshot import Snapshot
 from kgpipe.text.printing import counted
 
 
-def open_index(snapshot: Snapshot) -> Index:
+def open_index(snapshot: Snapshot, embedder: bool = False) -> Index:
     with contextlib.ExitStack() as stack:
-        bar = None
+        bars = {}
 
-        def progress(done: int, total: int) -> None:
-            nonlocal bar
-            if bar is None:
+        def progress(activity: str, unit: str, done: int, total: int) -> None:
+            if activity not in bars:
                 from rich.console import Console
                 from rich.progress import Progress
 
-                print(f"Indexing {counted(total, 'document')}. Each is indexed once.", file=sys.stderr)
+                stack.close()
+                print(f"{activity} {counted(total, unit)}, once.", file=sys.stderr)
                 bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-                stack.enter_context(bar).add_task("Indexing", total=total)
-            bar.update(bar.task_ids[0], completed=done)
+                bars[activity] = bar, stack.enter_context(bar).add_task(activity, total=total)
+            bar, task = bars[activity]
+            bar.update(task, completed=done)
 
-        return Index(snapshot, progress, lambda message: print(message, file=sys.stderr))
+        return Index(snapshot, embedder, progress, lambda message: print(message, file=sys.stderr))

@@ -18,7 +18,7 @@ from kgpipe.serve.search.terms import ANALYZER, normalise
 from kgpipe.serve.snapshot import Snapshot
 from kgpipe.text.digests import digest
 
-Progress = Callable[[int, int], None]  # documents indexed, and how many there are to index
+Progress = Callable[[str, str, int, int], None]  # an activity, its unit, how many are done, and of how many
 
 _COLUMNS = ["doc_id", "source", "title", "url", "date", "text"]
 _OFFSETS = pa.list_(pa.int32())
@@ -70,6 +70,9 @@ class TextIndex:
         hits = self._searcher.search(query, limit, count=False).hits
         return [(address.segment_ord, address.doc) for _, address in hits]
 
+    def addresses(self) -> list[Address]:
+        return self.best(Query.all_query(), max(self.size, 1))
+
     def passage(self, address: Address) -> Passage:
         return Passage(*json.loads(self._searcher.doc(tantivy.DocAddress(*address))["passage"][0]))
 
@@ -92,6 +95,8 @@ def any_of(queries: Iterable[Query]) -> Query:
 def update_text_index(folder: Path, snapshot: Snapshot, progress: Progress) -> None:
     files = {_stamp(path): path for path in snapshot.table_files("documents")}
     listing = folder / "contents.parquet"
+    if listing.exists() and not _is_whole(folder, pq.read_schema(listing).metadata):
+        listing.unlink()
     old = pq.read_table(listing) if listing.exists() else _CONTENTS.empty_table()
     old_files = set(old["file"].unique().to_pylist())
     new_files = {stamp: path for stamp, path in files.items() if stamp not in old_files}
@@ -113,17 +118,26 @@ def update_text_index(folder: Path, snapshot: Snapshot, progress: Progress) -> N
     rows = [row | {"file": found[row["hash"]][0]} for row in others if row["hash"] in found]
     wanted = found.keys() - {row["hash"] for row in rows}
     writer = _open(folder).writer(_WRITER_BYTES, 1)
-    for row in stale:
-        writer.delete_documents_by_term("hash", row["hash"])
-    documents = ((stamp, row) for stamp, row in _documents(snapshot, new_files) if row["hash"] in wanted)
-    for done, (stamp, row) in enumerate(documents, 1):
-        rows.append(_add(writer, row) | {"file": stamp})
-        progress(done, len(wanted))
-    listing.unlink(missing_ok=True)  # a run that is stopped from here on leaves an index that is made anew
-    writer.commit()
-    writer.wait_merging_threads()
-    pq.write_table(pa.concat_tables([kept, pa.Table.from_pylist(rows, _CONTENTS)]), folder / "writing")
+    try:
+        for row in stale:
+            writer.delete_documents_by_term("hash", row["hash"])
+        documents = ((stamp, row) for stamp, row in _documents(snapshot, new_files) if row["hash"] in wanted)
+        for done, (stamp, row) in enumerate(documents, 1):
+            rows.append(_add(writer, row) | {"file": stamp})
+            progress("Indexing", "document", done, len(wanted))
+        listing.unlink(missing_ok=True)  # a run that is stopped from here on leaves an index to be made anew
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()  # which closes it
+    contents = pa.concat_tables([kept, pa.Table.from_pylist(rows, _CONTENTS)])
+    sizes = {file.name: str(file.stat().st_size) for file in folder.glob("[0-9a-f]" * 32 + ".*")}
+    pq.write_table(contents.replace_schema_metadata(sizes), folder / "writing")
     (folder / "writing").rename(listing)
+
+
+def _is_whole(folder: Path, sizes: Mapping[bytes, bytes] | None) -> bool:
+    """Tantivy panics on a file that was cut short."""
+    return all((folder / name.decode()).stat().st_size == int(size) for name, size in (sizes or {}).items())
 
 
 def _add(writer: tantivy.IndexWriter, row: Mapping[str, Any]) -> dict[str, Any]:

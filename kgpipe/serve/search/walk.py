@@ -15,10 +15,11 @@ import numpy as np
 from kgpipe.serve.search.candidates import Candidate
 from kgpipe.serve.search.moves import BRIDGE_FEATURES, PASSAGE_FEATURES, STOP_FEATURES, Move, Moves
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 FEATURES = {"first": PASSAGE_FEATURES, "later": PASSAGE_FEATURES + BRIDGE_FEATURES + STOP_FEATURES}
 _BEAMS = (4, 4, 3)  # after the first, second and third passage
 _UNLIKELY = 0.02  # a walk that is less likely goes no further
+_MOST_STOPPING = 0.7  # were the walk complete, the order of the later hits would not matter
+_NAMED = 0.8  # the least chance of a start from the one passage about a rare name of the question
 _DISCOUNT = 0.8  # for each hop, so that a passage comes before those that it leads to
 
 Weights = dict[str, np.ndarray]
@@ -29,9 +30,13 @@ class Reached(NamedTuple):
     moves: tuple[Move, ...]  # the likeliest walk that ends in it
 
 
+def weights_file(embedder: bool) -> Path:
+    return Path(__file__).with_name("weights_with_embedder.json" if embedder else "weights.json")
+
+
 @cache
-def stored_weights() -> Weights:
-    stored = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+def stored_weights(embedder: bool) -> Weights:
+    stored = json.loads(weights_file(embedder).read_text("utf-8"))
     return {step: np.array([stored[step][name] for name in names]) for step, names in FEATURES.items()}
 
 
@@ -39,6 +44,15 @@ def chances(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
     scores = features @ weights
     odds = np.exp(scores - scores.max(initial=-np.inf))
     return odds / odds.sum()
+
+
+def _with_every_name(moves: Moves, options: list[Move], odds: np.ndarray) -> np.ndarray:
+    """A question that compares two things needs a walk from each, and a softmax would choose one."""
+    raised = odds.copy()
+    for name, rarity in moves.names_asked.items():
+        rows = [row for row, (target, _) in enumerate(options) if name in (target.title, target.opening)]
+        raised[rows] = np.maximum(raised[rows], _NAMED * rarity**2 * odds[rows] / odds[rows].sum())
+    return raised
 
 
 def walk(moves: Moves, weights: Weights) -> list[Reached]:
@@ -52,8 +66,11 @@ def walk(moves: Moves, weights: Weights) -> list[Reached]:
         for chance_so_far, so_far in beam:
             visited = [move.target for move in so_far]
             options, features = moves.after(visited)
-            odds = chance_so_far * chances(features, weights["later" if depth else "first"])
-            for move, chance in zip(options, odds.tolist(), strict=False):  # the last is that of stopping
+            odds = chances(features, weights["later" if depth else "first"])[: len(options)]
+            odds *= chance_so_far * max(1, (1 - _MOST_STOPPING) / (odds.sum() or 1))
+            if not depth:
+                odds = _with_every_name(moves, options, odds)
+            for move, chance in zip(options, odds.tolist(), strict=True):
                 reached = Reached(chance * _DISCOUNT**depth, (*so_far, move))
                 scores[move.target] += reached.score
                 if move.target not in likeliest or reached.score > likeliest[move.target].score:

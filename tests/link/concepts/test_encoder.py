@@ -21,5 +21,5 @@ def test_offline_with_an_empty_cache_gives_the_remedy(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert "KgpipeError: Concept mode needs" in result.stderr
+    assert "KgpipeError: Cannot download the embedder" in result.stderr
     assert "set KGPIPE_CONCEPT_ENCODER" in result.stderr

@@ -1,0 +1,1 @@
+"""Serves a graph to agents, by the Model Context Protocol."""
