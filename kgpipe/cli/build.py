@@ -15,6 +15,7 @@ from kgpipe.cli.build_progress import progress_bar
 from kgpipe.errors import KgpipeError
 from kgpipe.store import buckets
 from kgpipe.store.storage import is_uri, open_storage
+from kgpipe.text.printing import counted
 
 _UNKNOWN_IDS_SHOWN = 5
 
@@ -53,6 +54,14 @@ def main(argv: Sequence[str]) -> int:
         print(
             f"kgpipe: warning: no document matched {shown}. Ids are in the documents table; "
             "a file of ids goes after --delete_from.",
+            file=sys.stderr,
+        )
+    for name in (request.erase[each["position"]] for each in report["erased"] if not each["documents"]):
+        print(f"kgpipe: warning: no document has {name!r}. It is kept out from now on.", file=sys.stderr)
+    if named := report["ids_with_erased_names"]:
+        print(
+            f"kgpipe: warning: an erased name remains in the id or file name of "
+            f"{counted(named, 'document')}. Rename them in the input, and see docs/sharing.md.",
             file=sys.stderr,
         )
     return 0

@@ -64,7 +64,7 @@ def build_parser() -> Parser:
         help="how many to keep, with the current one (default: 2)",
     )
 
-    removal = parser.add_argument_group("removing documents")
+    removal = parser.add_argument_group("removing documents and people")
     removal.add_argument("--prune", action="store_true", help="drop every document that is not in this input")
     removal.add_argument(
         "--force_prune", action="store_true", help="allow --prune to drop over half the graph"
@@ -75,6 +75,9 @@ def build_parser() -> Parser:
     removal.add_argument("--delete", metavar="ID", help="drop these documents, and keep them out", **many)
     removal.add_argument("--delete_from", metavar="FILE", help="the same, with one id a line", **many)
     removal.add_argument("--restore", metavar="ID", help="let deleted documents in again", **many)
+    removal.add_argument(
+        "--erase", metavar="NAME_OR_ID", help="take these people out, and blank their names, for good", **many
+    )
 
     once = parser.add_argument_group("this run")
     once.add_argument(
@@ -115,6 +118,7 @@ def make_request(flags: argparse.Namespace) -> Request:
         encoding=flags.encoding and encoding_named(flags.encoding),
         delete=delete,
         restore=tuple(flags.restore),
+        erase=tuple(flags.erase),
         shared_paths=frozenset(
             spelling
             for path in (*flags.input, flags.output, flags.model or "")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from kgpipe.facts.ranking import interest
 from kgpipe.schema import Schema
-from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest
+from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest, snapshot_number
 from kgpipe.store.parquet import read_parquet, rows_of
 from kgpipe.store.storage import Storage, read
 from kgpipe.text.printing import counted, fact_in_words, printable
@@ -40,6 +40,9 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
         f"{count:,} {words}" for name, words in _CHANGES.items() if (count := report["documents"][name])
     ]:
         yield f"  documents  {', '.join(changes)}"
+    for table in ("entities", "facts") if snapshot_number(report["snapshot"]) != 1 else ():
+        if changed := _by_cause(report[table]):
+            yield f"  {table:<10} {changed}"
     if report["status"] == "updated":
         model = printable(report["model"]["name"])
         yield f"  model      {model}: {extraction['extracted']:,} extracted, {extraction['reused']:,} reused"
@@ -60,6 +63,11 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
             f"  dates      {undated:,} left unread, as nothing settles the order in one such as 01/02/2024; "
             "write them as 2024-02-01"
         )
+    for erasure in report["erased"]:
+        others = f"; these share a name, and stay: {' '.join(erasure['namesakes'][:_SAMPLES])}" * bool(
+            erasure["namesakes"]
+        )
+        yield f"  erased     a person, from {counted(erasure['documents'], 'document')}{others}"
     if report["repaired"]:
         yield f"  repaired   {_repairs(report['repaired'])}"
     if report["documents"]["pruned"] and (older := report["options"]["keep_snapshots"] - 1):

@@ -22,6 +22,12 @@ def add_min_confidence(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_vocabulary(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--vocabulary", metavar="TERMS.ttl", help="write RDF in the terms that this maps ours to"
+    )
+
+
 def add_limit(parser: argparse.ArgumentParser, things: str, default: int) -> None:
     parser.add_argument(
         "--limit", type=_count, default=default, metavar="N", help=f"most {things} to print ({default})"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from kgpipe.cli.graph_arguments import add_folder, add_query_limits, tolerate_narrow_terminal_encoding
 from kgpipe.cli.main import Parser
+from kgpipe.errors import KgpipeError
 
 if TYPE_CHECKING:
     from kgpipe.serve.sparql.store import Solutions
@@ -26,9 +27,8 @@ def main(argv: list[str]) -> int:
     parser.add_argument("sparql", metavar="SPARQL", help="the query, or - to read it from standard input")
     parser.add_argument(
         "--format",
-        choices=("table", "csv", "spreadsheet", "json"),
-        default="table",
-        help="default: table; spreadsheet is CSV in which no text becomes a formula",
+        choices=("table", "csv", "spreadsheet", "json", "turtle"),
+        help="default: table, or turtle for CONSTRUCT; spreadsheet is CSV in which no text becomes a formula",
     )
     add_query_limits(parser, seconds=0)
     parser.add_argument(
@@ -58,11 +58,15 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _print(result: "Solutions | bool", format_name: str, prefixes: Mapping[str, str]) -> None:
+def _print(result: "Solutions | bool", format_name: str | None, prefixes: Mapping[str, str]) -> None:
     from kgpipe.serve.sparql import results
     from kgpipe.text.printing import counted
 
-    if format_name == "table":
+    if not isinstance(result, bool) and result.are_triples and format_name in (None, "turtle"):
+        results.write_turtle(result, prefixes, sys.stdout)
+    elif format_name == "turtle":
+        raise KgpipeError("Only CONSTRUCT and DESCRIBE give triples. Choose another --format.")
+    elif format_name in (None, "table"):
         tolerate_narrow_terminal_encoding()
         rows = results.write_table(result, prefixes, sys.stdout)
         if not isinstance(result, bool):

@@ -6,6 +6,8 @@ from pathlib import PurePath
 from typing import Any
 
 from kgpipe import __version__
+from kgpipe.errors import KgpipeError
+from kgpipe.pipeline.changes import kept_changes
 from kgpipe.pipeline.decision import check_rejects
 from kgpipe.pipeline.report import run_report, timestamp
 from kgpipe.pipeline.run import Run
@@ -26,23 +28,37 @@ from kgpipe.store.manifest import (
 )
 from kgpipe.store.parquet import parquet_bytes
 from kgpipe.store.query_cache import forget_graph
+from kgpipe.store.rdf.triples import snapshot_table
 from kgpipe.store.storage import LocalStorage, read_if_present
 from kgpipe.store.tables import TABLE_NAMES, table_schema
+from kgpipe.text.printing import printable
 
 
 def commit_snapshot(task: Task, _: int) -> None:
     run, storage, tally = task.run, task.storage, task.tally
     check_rejects(run, tally)
+    _check_erasures(run, tally)
     with folder.committing(storage):
         manifest = _replace_manifest(task)
         if isinstance(storage, LocalStorage):
             folder.show_current(storage, manifest)
         folder.remove_unused(storage, manifest, run.name, run.request.has_lock)
         erase_from_older(storage, manifest, run.is_deleted, run.carried)
-    if isinstance(storage, LocalStorage) and (run.request.delete or tally.counts["documents_pruned"]):
+    has_removed = run.request.delete or run.request.erase or tally.counts["documents_pruned"]
+    if isinstance(storage, LocalStorage) and has_removed:
         for cache in forget_graph(storage.root):
             logging.getLogger("kgpipe").warning(f"The query cache {cache} could not be removed. Delete it.")
     storage.write(REPORT, json.dumps(run_report(run, tally, manifest), indent=1).encode() + b"\n")
+
+
+def _check_erasures(run: Run, tally: Tally) -> None:
+    """A misspelled name must not pass for an erasure."""
+    for erasure in () if run.request.inputs else run.erasures:
+        if not tally.groups["erased"][erasure.person]:
+            raise KgpipeError(
+                printable(f"No document has the name {run.request.erase[erasure.position]!r}, ")
+                + "so nothing was erased. Check its spelling; to keep it out all the same, add --input."
+            )
 
 
 def _replace_manifest(task: Task) -> Manifest:
@@ -52,7 +68,7 @@ def _replace_manifest(task: Task) -> Manifest:
     if found and found["snapshot"]["name"] == run.name:  # an earlier attempt at this step got so far
         return found
     older: list[str] = []
-    if run.previous is not None:
+    if run.previous is not None and not run.erasures:  # the older snapshots hold the names
         older = [run.previous["snapshot"]["name"]] * bool(run.partitions) + run.previous["previous"]
     is_overtaken = (before and checksum(before)) != run.previous_checksum
     if is_overtaken and (run.partitions or found.get("snapshot") != (run.previous or {}).get("snapshot")):
@@ -66,6 +82,11 @@ def _replace_manifest(task: Task) -> Manifest:
         "inputs": run.locations.entries,
         "options": run.options | {"linking": run.linking.to_dict()},
     }
+    if run.erasures:
+        manifest["erased"] = run.erased.to_dict()
+    elif "erased" in found:
+        manifest["erased"] = found["erased"]
+    manifest["changes"] = kept_changes(task, found, manifest)
     if (data := dump_manifest(manifest)) != before:
         if is_overtaken:
             raise folder.overtaken(storage)
@@ -84,6 +105,8 @@ def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:
         if not paths:
             paths.append(f"{snapshot_folder(run.name)}/{name}/part-00000.parquet")
             task.write(name, paths[0], parquet_bytes(table_schema(name).empty_table()))
+    named = task.triples("snapshot", snapshot_table([run.number]))["graph"]
+    task.write("rdf/graph", f"{snapshot_folder(run.name)}/rdf/graph-snapshot-00000.nt.gz", named)
     rdf = {kind: sorted(tally.files[f"rdf/{kind}"]) for kind in ("graph", "provenance")}
     rdf["provenance"] += [segment.rdf_file for segment in segments]
     checksums = {path: value for files in tally.files.values() for path, value in files.items()}
@@ -106,7 +129,9 @@ def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:
         },
         "segments": [segment._asdict() for segment in segments],
         "checksums": dict(sorted(checksums.items())),
+        "partitions": run.partitions,
         "fingerprint": run.fingerprint,
+        "rdf_fingerprint": run.rdf_fingerprint,
         "schema": run.schema.to_dict(),
     }
 

@@ -4,6 +4,7 @@ from kgpipe.facts.consistency import weigh_claims
 from kgpipe.link.linker import link
 from kgpipe.link.matching.rows import GroupedProfile
 from kgpipe.pipeline import (
+    changes,
     commit,
     comparing,
     concepts,
@@ -89,6 +90,8 @@ def compose(flow: Flow) -> None:
         concepts.write_concept_links,
         flow(concepts.find_concept_links, stories[concepts.InStory])[concepts.LinkRow],
     )
+    differing = flow(changes.compare_files, flow.barrier(changes.pair_files)[changes.Comparison])
+    flow(changes.write_changes, differing[changes.Differing])
 
     flow.stage = "commit"
     flow.barrier(commit.commit_snapshot)

@@ -69,6 +69,7 @@ def decide(task: Task, _: int) -> Iterator[OldSegment | OldTable | Checkpoint]:
     successors, arrival_segments, partitions = pack_segments(
         sizes, _size(arriving, counts["documents_arriving"])
     )
+    partitions = _steady_partitions(previous.get("partitions") if previous else None, partitions)
     call = BATCH_CHARACTERS[run.request.device]
     batches = max(min(4 * arriving // call, _ENOUGH_BATCHES), arriving // (_MOST_CALLS_A_BATCH * call), 1)
     size = max(run.size, counts["characters"])
@@ -111,6 +112,16 @@ def pack_segments(sizes: dict[int, float], arriving: float) -> tuple[dict[int, i
         successors[number] = filling
         filled += size
     return successors, arrival_segments, fresh
+
+
+def _steady_partitions(before: int | None, wanted: int) -> int:
+    """The last run's number, doubled or halved if need be, so that files can be compared pair by pair."""
+    count = before or wanted
+    while 3 * count < 2 * wanted:
+        count *= 2
+    while count > 2 * wanted:
+        count = wanted if count % 2 else count // 2
+    return count
 
 
 def _size(characters: int, documents: int) -> float:

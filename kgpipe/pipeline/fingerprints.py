@@ -36,6 +36,11 @@ def of_linking() -> str:
     return _of_files("link", "facts", "store/rdf", "pipeline/facts.py", "pipeline/corrected_facts.py")
 
 
+@cache
+def of_rdf() -> str:
+    return _of_files("store/rdf")
+
+
 def _of_files(*names: str) -> str:
     digest = hashlib.blake2b(digest_size=8)
     for path in (Path(__file__).parents[1] / name for name in names):

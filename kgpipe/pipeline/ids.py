@@ -141,7 +141,7 @@ def follow_clusters(
 
 
 def find_heir(
-    _: Task,
+    task: Task,
     old_id: str,
     votes: Iterable[Vote],
     rows: Iterable[OldEntityRow],
@@ -153,6 +153,7 @@ def find_heir(
     # An entity whose row was in a damaged file is still known by its mentions.
     row = next(iter(rows), None) or OldEntityRow(old_id, "", "", [])
     old = old_id, row.type, tuple(row.aliases), tuple(sorted([redirect.old_id for redirect in redirects]))
+    task.count("entities_split", len(totals) > 1)
     if totals:
         name, key = heir_of(row.name, totals)
         yield Heir(name, key, totals[name, key], name == row.name, old)
@@ -181,6 +182,7 @@ def name_entities(
     ids, redirects = assign_ids(
         name, entities, inheritances, [OldEntity(*o.old) for o in orphans], run.number
     )
+    task.count("entities_merged", sum(len(found) - 1 for found in inheritances.values()))
     partition = run.partition(name)
     for _, key, entity_type, aliases, same_as in linked:
         names = (name, *aliases) if run.linking.corrects_facts else (name,)

@@ -9,6 +9,9 @@ from kgpipe.errors import KgpipeError
 from kgpipe.extract.model.folder import BUNDLED_MODELS, ModelInfo
 from kgpipe.link.options import LinkingOptions, linking_options_from
 from kgpipe.pipeline import fingerprints
+from kgpipe.pipeline.erasure.blanking import without_erased
+from kgpipe.pipeline.erasure.finding import add_people
+from kgpipe.pipeline.erasure.names import Erased
 from kgpipe.pipeline.files import InputFiles
 from kgpipe.pipeline.models import open_model
 from kgpipe.pipeline.request import Request
@@ -36,7 +39,17 @@ DEFAULTS: dict[str, Any] = {
     "max_reject_rate": 0.1,
     "keep_snapshots": 2,
 }
-_LARGE = ("tables", "rdf", "rdf_parts", "state", "segments", "checksums", "schema")  # keys of a manifest
+_LARGE = (
+    "tables",
+    "rdf",
+    "rdf_parts",
+    "state",
+    "segments",
+    "checksums",
+    "schema",
+    "changes",
+    "erased",
+)  # of a manifest
 _TYPICAL_CHARACTERS = 2_000  # of a document
 
 
@@ -62,6 +75,10 @@ def plan_run(request: Request) -> Run:
             f"{options['model']} keeps. Give {info.confidence_floor} or more."
         )
     linking = _linking_options(request, info.schema, inherited.get("linking"))
+    erased = Erased.from_dict(previous.get("erased") if previous else None)
+    erased, erasures = add_people(erased, request.erase, storage, previous, info.schema)
+    if erasures or request.corrections or request.catalogue:
+        linking = without_erased(linking, erased)
     options |= {"min_confidence": _choose(chosen, info.min_confidence), "chosen_min_confidence": chosen}
 
     number = previous["snapshot"]["number"] + 1 if previous else 1
@@ -77,10 +94,13 @@ def plan_run(request: Request) -> Run:
         schema=info.schema,
         options=options,
         linking=linking,
+        erased=erased,
+        erasures=erasures,
         code={
             "reading": fingerprints.of_reading(),
             "segments": fingerprints.of_segments(),
             "linking": fingerprints.of_linking(),
+            "rdf": fingerprints.of_rdf(),
         },
         locations=Locations(previous.get("inputs", ()) if previous else ()),
         size=previous.get("characters", previous["rows"]["documents"] * _TYPICAL_CHARACTERS)

@@ -145,7 +145,7 @@ def read_state(task: Task, path: str, files: Iterable[StateFile]) -> Iterator[Kn
         return
     for source, code, reason in rows:
         source = task.run.name_source(source)
-        yield StoredReject(file_of(source), Reject(source, code, reason))
+        yield StoredReject(file_of(source), Reject(source, code, task.run.erased.blank_names(reason)))
 
 
 def compare_file(
@@ -242,7 +242,7 @@ def _row_of(task: Task, record: Document | Reject) -> ById | ByUrl | NewReject |
     source = run.name_source(record.source)
     task.count("records_read")
     if isinstance(record, Reject):
-        task.tally.add_reject(reject := replace(record, source=source))
+        task.tally.add_reject(reject := Reject(source, record.code, run.erased.blank_names(record.reason)))
         return NewReject(file_of(source), reject)
     task.count("documents_read")
     task.tally.groups["flagged"].update(record.flags)

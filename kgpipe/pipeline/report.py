@@ -40,6 +40,9 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             "guessed_encodings": dict(sorted(tally.groups["guessed_encodings"].items())),
         },
         "documents": {name: counts[f"documents_{name}"] for name in _DOCUMENT_COUNTS},
+        "entities": _row_changes(run, tally, "entities")
+        | {"merged": counts["entities_merged"], "split": counts["entities_split"]},
+        "facts": _row_changes(run, tally, "facts"),
         "flagged": dict(sorted(tally.groups["flagged"].items())),
         "rejects": dict(sorted(tally.groups["rejects"].items())),
         "withheld": dict(sorted(tally.groups["withheld"].items())),
@@ -59,6 +62,11 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             if run.partitions
             and not all((number, side) in tally.groups["corrections"] for side in (False, True))
         ],
+        "erased": [
+            {"position": position, "documents": tally.groups["erased"][person], "namesakes": namesakes}
+            for position, person, namesakes in run.erasures
+        ],
+        "ids_with_erased_names": counts["ids_with_erased_names"],
         "repaired": sorted(run.damaged),
         "model": run.model,
         "options": run.options
@@ -71,6 +79,16 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
     if request.limit:
         report["sample_share"] = min(1.0, max(counts["sampled_bytes"], 1) / max(counts["input_bytes"], 1))
     return report
+
+
+def _row_changes(run: Run, tally: Tally, table: str) -> dict[str, int | None]:
+    if run.previous is None:
+        return {"added": tally.groups["rows"][table], "removed": 0, "changed": 0}
+    counts = {change: tally.counts[f"{table}_{change}"] for change in ("added", "removed", "changed")}
+    if run.partitions and not tally.counts["change_buckets"]:  # the last snapshot's tables were damaged
+        return dict.fromkeys(counts)
+    counts["removed"] -= tally.counts[f"{table}_merged"]
+    return dict(counts)
 
 
 def timestamp(seconds: float) -> str:

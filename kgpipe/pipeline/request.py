@@ -32,6 +32,7 @@ class Request:
     force_replace: bool = False
     delete: tuple[str, ...] = ()
     restore: tuple[str, ...] = ()
+    erase: tuple[str, ...] = ()
     reextract: bool = False
     limit: int | None = None
     device: str = "cpu"

@@ -10,6 +10,8 @@ from kgpipe import __version__
 from kgpipe.facts.rows import Policy
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.options import LinkingOptions
+from kgpipe.pipeline.erasure.finding import Erasure
+from kgpipe.pipeline.erasure.names import Erased
 from kgpipe.pipeline.request import Request
 from kgpipe.read import ReadOptions, file_of
 from kgpipe.read.faults import respelled, without_line
@@ -32,9 +34,11 @@ class Run:
     schema: Schema
     options: dict[str, Any]
     linking: LinkingOptions
-    code: dict[str, str]  # the fingerprints of reading, of what segments hold, and of linking
+    code: dict[str, str]  # the fingerprints of reading, of what segments hold, of linking and of RDF
     locations: Locations
     size: int  # about how many characters it handles
+    erased: Erased = field(default_factory=Erased)
+    erasures: tuple[Erasure, ...] = ()  # those that are new
 
     # Known once the input is listed.
     deleted: frozenset[str] = frozenset()  # by `id_key`
@@ -81,6 +85,7 @@ class Run:
     @cached_property
     def segment_fingerprint(self) -> str:
         options = [self.options[name] for name in ("base_iri", "carry_fields", "ids_per_file")]
+        options += [len(self.erased.people)]  # any text may hold a name
         return _fingerprint(self.code["segments"], self.model["fingerprint"], self.schema.to_dict(), options)
 
     @property
@@ -88,6 +93,15 @@ class Run:
         """Of all that shapes a snapshot, but for its documents."""
         options = self.options["min_confidence"], self.options["concepts"], self.linking.to_dict()
         return _fingerprint(__version__, self.code["linking"], self.segment_fingerprint, options)
+
+    @property
+    def rdf_fingerprint(self) -> str:
+        """While it stays, the same rows give the same triples."""
+        iris = [
+            {name: term.iri for name, term in terms.items()}
+            for terms in (self.schema.types, self.schema.relations)
+        ]
+        return _fingerprint(self.code["rdf"], self.options["base_iri"], iris)
 
     def can_keep(self, segment: Segment) -> bool:
         is_current = self.same_model and segment.fingerprint == self.segment_fingerprint

@@ -17,12 +17,13 @@ from kgpipe.link.profiles.demonyms import separate_languages
 from kgpipe.link.profiles.profile import Profile, profile_document
 from kgpipe.pipeline.comparing import KeptReject, Removed
 from kgpipe.pipeline.decision import OldSegment
+from kgpipe.pipeline.erasure.blanking import blank_document, people_in
+from kgpipe.pipeline.erasure.names import BLANK
 from kgpipe.pipeline.extracting import Extracted, Moved
 from kgpipe.pipeline.reading import FileState, merge_file_states
 from kgpipe.pipeline.task import Task
 from kgpipe.pipeline.versions import Version, record_hash, state_table
-from kgpipe.records import Extraction
-from kgpipe.schema import Schema
+from kgpipe.records import Document, Extraction
 from kgpipe.store.ids import Names, cluster_names
 from kgpipe.store.manifest import snapshot_folder
 from kgpipe.store.parquet import parquet_bytes, read_parquet, rows_of
@@ -60,11 +61,12 @@ class NewSegment(NamedTuple):
 
 
 def carry_segment(
-    task: Task, _: int, planned: Iterable[OldSegment], removed: Iterable[Removed], moved: Iterable[Moved]
+    task: Task, number: int, planned: Iterable[OldSegment], removed: Iterable[Removed], moved: Iterable[Moved]
 ) -> Iterator[Survivors | OldIds | OldClusters]:
     for _, segment, successor in planned:
         gone = sorted(row.doc_id for row in removed)
         if successor is not None:
+            task.count((number, successor), group="successors")
             yield Survivors(successor, segment, gone)
         if segment.linked_mentions is None or segment.linked_mentions in task.run.damaged:
             return
@@ -95,7 +97,7 @@ def write_segment(
         stored_profiles = read_parquet(task.storage, segment.file("profiles"))
     else:
         segment = Segment(f"segments/{run.name}-{number:05d}/{{}}.parquet", run.segment_fingerprint)
-        tables = _derive(versions, run.schema)
+        tables = _derive(task, versions)
         for name, table in tables.items():
             kept = [_without(read_parquet(task.storage, row.segment.file(name)), row.removed) for row in old]
             tables[name] = pa.concat_tables([*(part.cast(table.schema) for part in kept), table])
@@ -133,20 +135,18 @@ def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -
         )
 
 
-def _derive(versions: list[Version], schema: Schema) -> dict[str, pa.Table]:
+def _derive(task: Task, versions: list[Version]) -> dict[str, pa.Table]:
+    schema = task.run.schema
     rows: dict[str, list[Any]] = {name: [] for name in SCHEMAS}
     for version in versions:
-        assert version.document
-        document = replace(version.document, doc_id=version.doc_id, source=version.source)
+        version, document = _as_stored(task, version)
         doc_id, text = document.doc_id, document.text
         extraction = decode_extraction(version.extraction, text) if version.extraction else Extraction()
         extraction = separate_languages(text, extraction, schema)
         titles = titles_by_mention(document, extraction)
         profiles = [profile[1:] for profile in profile_document(doc_id, text, extraction, schema)]
         rows["documents"].append([getattr(document, name) for name in SCHEMAS["documents"].names])
-        rows["extractions"].append(
-            version._replace(record_hash=record_hash(document) if version.extraction else "")
-        )
+        rows["extractions"].append(version)
         rows["mentions"] += (
             (doc_id, m.start, m.end, m.text, m.type, m.cluster, titles.get(m.start, ()))
             for m in extraction.mentions
@@ -157,6 +157,23 @@ def _derive(versions: list[Version], schema: Schema) -> dict[str, pa.Table]:
         name: state_table(rows[name]) if name == "extractions" else table_of(SCHEMAS[name], rows[name])
         for name in rows
     }
+
+
+def _as_stored(task: Task, version: Version) -> tuple[Version, Document]:
+    """Its hashes stay those of the record as it was read, so that a blanked document is known again."""
+    assert version.document
+    run, document = task.run, replace(version.document, doc_id=version.doc_id, source=version.source)
+    was_blanked = BLANK in f"{document.title}{document.url}{document.fields}" and version.record_hash
+    if not (was_blanked and version.extraction):
+        version = version._replace(record_hash=record_hash(document) if version.extraction else "")
+    if not run.erased.people:
+        return version, document
+    people = people_in(run.erased, document)
+    task.tally.groups["erased"].update(people)
+    named = (found.person for found in run.erased.find(f"{document.doc_id}; {document.source}"))
+    task.count("ids_with_erased_names", not people.isdisjoint(named))
+    document, extraction = blank_document(run.erased, people, document, version.extraction, run.schema)
+    return version._replace(extraction=extraction), document
 
 
 def _without(table: pa.Table, doc_ids: list[str]) -> pa.Table:

@@ -48,6 +48,10 @@ def parse_manifest(data: bytes, where: str) -> Manifest:
 def parse_whole_manifest(data: bytes, where: str) -> Manifest:
     """For updating or comparing a graph, which takes its history too."""
     manifest = parse_manifest(data, where)
+    if "export" in manifest:
+        raise KgpipeError(
+            f"The graph in {where} is an export, which has no history. Name the --output of a build."
+        )
     if not _has_shape(manifest, _HISTORY):
         raise _damaged(where)
     return manifest

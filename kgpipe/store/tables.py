@@ -23,15 +23,17 @@ _TYPES = {
     "map<string, string>": pa.map_(pa.string(), pa.string()),
 }
 
+_DESCRIBED = json.loads(schema_file("tables.json").read_text("utf-8"))
 _SCHEMAS = {
     name: pa.schema(
         pa.field(column["name"], _TYPES[column["type"]], nullable=column.get("nullable", False))
         for column in table["columns"]
     )
-    for name, table in json.loads(schema_file("tables.json").read_text("utf-8")).items()
+    for name, table in _DESCRIBED.items()
 }
 
 TABLE_NAMES = tuple(_SCHEMAS)
+TABLE_KEYS: dict[str, tuple[str, ...]] = {name: tuple(table["key"]) for name, table in _DESCRIBED.items()}
 
 _GROUP_ROWS = 32_768
 _LOOKED_UP = ("doc_id", "entity_id", "fact_id", "subject_id", "object_id")

@@ -4,7 +4,6 @@ import shutil
 import pyoxigraph
 import pytest
 
-from kgpipe.serve.changes import triples as triple_diff
 from tests.builds import NEWCOMER, Output, run, text, write_corpus
 
 
@@ -46,10 +45,37 @@ def test_as_json(updated, base_graph):
     assert {item["fact_id"] for item in changes["facts"]["added"]["items"]} == after - before
     assert {item["fact_id"] for item in changes["facts"]["removed"]["items"]} == before - after
     assert changes["documents"]["edited"] == {"count": 1, "items": ["c"]}
+    for name, feed in changes["tables"].items():
+        before, after = (
+            [row | {"fields": {}} if "fields" in row else row for row in graph.rows(name)]
+            for graph in (base_graph, updated)
+        )
+        touched = [[row[column] for column in feed["key"]] for row in feed["upsert"] + feed["delete"]]
+        kept = [row for row in before if [row[column] for column in feed["key"]] not in touched]
+        assert sorted(map(repr, kept + feed["upsert"])) == sorted(map(repr, after))
+    assert len(changes["tables"]) == len(updated.manifest["tables"])
 
 
-def test_a_triple_store_can_apply_the_update(updated, base_graph, monkeypatch):
-    monkeypatch.setattr(triple_diff, "_FILES_A_BUCKET", 2)
+def test_the_report_counts_what_an_operator_alerts_on(updated, tmp_path):
+    changes, report = (
+        json.loads(diff(updated, "--format", "json")),
+        json.loads((updated.path / "report.json").read_text()),
+    )
+    assert report["entities"] == {kind: change["count"] for kind, change in changes["entities"].items()} | {
+        "split": 0
+    }
+    assert report["facts"] == {kind: change["count"] for kind, change in changes["facts"].items()}
+    assert "  entities   3 added, 1 removed" in updated.summary
+    parted = Output(shutil.copytree(updated.path, tmp_path / "kg")).build("--corrections", "none")["entities"]
+    assert (parted["split"], parted["added"], parted["merged"]) == (1, 1, 0)
+
+
+def test_since_takes_a_date(updated):
+    assert diff(updated, "--since", "2001-02-03").startswith("From an empty graph")
+    assert diff(updated, "--since", "2999/02/03 10:00").startswith("From snapshot 2 to snapshot 2")
+
+
+def test_a_triple_store_can_apply_the_update(updated, base_graph):
     store = store_of(base_graph)
     store.update(diff(updated, "--format", "sparql"))
     assert set(store) == set(store_of(updated)) != set(store_of(base_graph))
@@ -77,6 +103,8 @@ def test_mistakes(updated, tmp_path):
         ([tmp_path], "no graph"),
         ([tmp_path / "missing"], "not a folder"),
         ([updated.path, "--since", "9"], "not among those kept"),
+        ([updated.path, "--since", "03/04/2026"], "such as 2026-03-31"),
+        ([updated.path, "--format", "tables", "--to", updated.path / "changes"], "graph itself"),
         ([updated.path, "--format", "ntriples"], "--to"),
     ]:
         code, _, message = run("diff", *arguments)

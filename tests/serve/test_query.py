@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 
+import pyoxigraph
 import pyoxigraph as ox
 import pytest
 
@@ -79,7 +80,12 @@ def test_ask_construct_and_standard_input(kgpipe, graph_dir, monkeypatch):
     monkeypatch.setattr(
         "sys.stdin", io.TextIOWrapper(io.BytesIO(b"\xef\xbb\xbfCONSTRUCT WHERE { ?a wdt:P26 ?b }\r\n"))
     )
-    assert kgpipe("query", graph_dir, "-")[1].split()[-3:] == ["entity:marie", "wdt:P26", "entity:pierre"]
+    turtle = kgpipe("query", graph_dir, "-")[1]
+    assert "entity:marie wdt:P26 entity:pierre ." in turtle
+    assert len(list(pyoxigraph.parse(turtle, pyoxigraph.RdfFormat.TURTLE))) == 1
+    table = kgpipe("query", graph_dir, "CONSTRUCT WHERE { ?a wdt:P26 ?b }", "--format", "table")[1]
+    assert table.split()[-3:] == ["entity:marie", "wdt:P26", "entity:pierre"]
+    assert "CONSTRUCT" in kgpipe("query", graph_dir, "ASK {}", "--format", "turtle")[2]
 
 
 @pytest.mark.parametrize(

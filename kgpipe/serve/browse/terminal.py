@@ -140,7 +140,7 @@ def _fact(fact: Fact, quote: Quote | None, style: Style) -> Iterator[str]:
     if quote is None:
         yield style.dim(style.indented("Added by a correction"))
         return
-    yield style.indented(printable(f"“{quote.text}”"))
+    yield from _quoted(quote.text, style)
     source = _source(quote.document)
     if fact.doc_count > 1:
         source += f", and {counted(fact.doc_count - 1, 'other document')}"
@@ -155,7 +155,7 @@ def _withheld(db: Database, entity: Entity, only: Filter, style: Style) -> Itera
     for claim in claims:
         rival = f" ({claim.rival.label}: {claim.rival.object.name})" if claim.rival else ""
         yield printable(f"  {claim.subject.name}, {claim.label}, {claim.object.name}: {claim.detail}{rival}")
-        yield style.indented(printable(f"“{claim.quote.text}”"))
+        yield from _quoted(claim.quote.text, style)
         yield style.dim(style.indented(printable(_source(claim.quote.document))))
     if total > len(claims):
         yield f"{_INDENT}and {total - len(claims):,} more, in the table `withheld`"
@@ -165,7 +165,7 @@ def _mentions(db: Database, entity: Entity, style: Style) -> Iterator[str]:
     for passage in mentions_of(db, entity.id, 0, 3):
         text = " ".join("".join(piece.text for piece in passage.pieces).split())
         yield printable(f"  {_source(passage.document)}")
-        yield style.indented(printable(f"“{text}”"))
+        yield from _quoted(text, style)
 
 
 def _merges(db: Database, entity: Entity) -> Iterator[str]:
@@ -184,6 +184,11 @@ def _namesakes(db: Database, namesakes: list[Entity], style: Style) -> Iterator[
         yield f"  {_headline(other)}  {style.dim(printable(other.id))}"
         if fact := facts.get(other.id):
             yield style.indented(fact_in_words(fact.subject.name, fact.label, fact.object.name))
+
+
+def _quoted(text: str, style: Style) -> Iterator[str]:
+    if text:  # an export may have none
+        yield style.indented(printable(f"“{text}”"))
 
 
 def _section(title: str, lines: Iterable[str], style: Style) -> list[str]:

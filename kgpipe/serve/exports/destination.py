@@ -9,7 +9,14 @@ from typing import BinaryIO, cast
 
 from kgpipe.errors import KgpipeError
 from kgpipe.serve.snapshot import Snapshot
-from kgpipe.store.manifest import MANIFEST
+from kgpipe.store.manifest import MANIFEST, REPORT
+
+_OWN = (".kgpipe", MANIFEST, REPORT, "snapshots", "segments", "changes", "current", "work")
+
+
+def check_destination(target: Path, snapshot: Snapshot) -> None:
+    if any(target.resolve().is_relative_to(snapshot.folder / name) for name in _OWN):
+        raise KgpipeError(f"{target} belongs to the graph itself. Give --to another path.")
 
 
 def export_mode(snapshot: Snapshot) -> int:
@@ -24,7 +31,7 @@ def export_mode(snapshot: Snapshot) -> int:
 
 
 @contextlib.contextmanager
-def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o666, compress: bool = True) -> Iterator[BinaryIO]:
     """Compresses if the name ends in `.gz`. The umask and a file that is replaced both narrow `mode`."""
     try:
         if path.is_dir():
@@ -40,7 +47,7 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             mode &= target.stat().st_mode | 0o600
         try:
             with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as out:
-                if path.suffix.lower() == ".gz":
+                if compress and path.suffix.lower() == ".gz":
                     with gzip.GzipFile("", "wb", 6, out, mtime=0) as archive:
                         yield cast(BinaryIO, archive)
                 else:

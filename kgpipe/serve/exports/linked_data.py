@@ -7,8 +7,8 @@ import pyoxigraph as ox
 
 from kgpipe.serve.exports.jsonld import write_jsonld
 from kgpipe.serve.exports.selection import Selection
-from kgpipe.store.rdf.triples import GRAPH, ntriples
-from kgpipe.store.rdf.vocabulary import prefixes
+from kgpipe.serve.exports.terms import Terms
+from kgpipe.store.rdf.triples import GRAPH, snapshot_table
 
 _BARE = {
     "entities": "FROM entities",
@@ -22,24 +22,29 @@ _PROVENANCE = {
 }
 
 
-def ntriples_blocks(selection: Selection, provenance: bool) -> Iterator[str]:
+def ntriples_blocks(selection: Selection, provenance: bool, terms: Terms | None = None) -> Iterator[str]:
     """Sorted within a block, which brings each subject's triples together."""
     snapshot = selection.snapshot
+    terms = terms or Terms(snapshot.schema, snapshot.base_iri)
+    if snapshot.manifest["format_version"] > 1:
+        number = snapshot_table([snapshot.manifest["snapshot"]["number"]])
+        yield from terms.ntriples("snapshot", number)[GRAPH].to_pylist()
     for name, sql in (_BARE | _PROVENANCE if provenance else _BARE).items():
         for batch in selection.batches(sql):
-            for part, lines in ntriples(name, batch, snapshot.schema, snapshot.base_iri).items():
+            for part, lines in terms.ntriples(name, batch).items():
                 if provenance or part == GRAPH:
                     yield "".join(lines.sort().to_pylist())
 
 
-def write_linked_data(selection: Selection, format_name: str, provenance: bool, out: BinaryIO) -> None:
+def write_linked_data(
+    selection: Selection, format_name: str, provenance: bool, terms: Terms, out: BinaryIO
+) -> None:
     triples = (
         triple
-        for block in ntriples_blocks(selection, provenance)
+        for block in ntriples_blocks(selection, provenance, terms)
         for triple in ox.parse(block, ox.RdfFormat.N_TRIPLES)
     )
-    namespaces = prefixes(selection.snapshot.base_iri)
     if format_name == "jsonld":
-        write_jsonld(triples, namespaces, out)
+        write_jsonld(triples, terms.prefixes, out)
     else:
-        ox.serialize(triples, out, ox.RdfFormat.TURTLE, prefixes=namespaces)
+        ox.serialize(triples, out, ox.RdfFormat.TURTLE, prefixes=terms.prefixes)

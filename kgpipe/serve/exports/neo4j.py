@@ -42,6 +42,7 @@ def write_neo4j(graph: PropertyGraph, folder: Path, mode: int) -> str:
         _write(edges_file, [*_EDGE_HEADER[:width], ":TYPE"], edges)
     options = [f"--nodes={nodes_path}", f"--relationships={edges_path}", "--multiline-fields=true"]
     options.append(f"--array-delimiter={delimiter if delimiter.isascii() else f'U+{ord(delimiter):04X}'}")
+    options.append("--overwrite-destination=true")  # a server's first start makes the database
     # The database comes first, or --relationships would take it for another file.
     return shlex.join(["neo4j-admin", "database", "import", "full", "neo4j", *options])
 

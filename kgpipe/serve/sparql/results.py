@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from itertools import chain, islice
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO, cast
 
 import pyoxigraph as ox
 
@@ -56,6 +56,16 @@ def write_spreadsheet(result: Solutions | bool, out: BinaryIO) -> None:
         write_rows([str(result).lower()], [], out)
     else:
         write_rows(result.variables, (list(map(_cell, row)) for row in result.rows), out)
+
+
+def write_turtle(result: Solutions, prefixes: Mapping[str, str], out: TextIO) -> None:
+    """Exact, unless it goes straight to a terminal."""
+    triples = (ox.Triple(*cast(Any, row)) for row in result.rows)
+    if out.isatty():
+        text = ox.serialize(triples, format=ox.RdfFormat.TURTLE, prefixes=dict(prefixes)) or b""
+        out.writelines(f"{printable(line.expandtabs(4))}\n" for line in text.decode().split("\n"))
+    else:
+        ox.serialize(triples, out.buffer, ox.RdfFormat.TURTLE, prefixes=dict(prefixes))
 
 
 def write_json(result: Solutions | bool, out: TextIO) -> None:

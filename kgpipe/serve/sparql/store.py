@@ -23,6 +23,7 @@ Term = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
 class Solutions(NamedTuple):
     variables: list[str]
     rows: Iterator[tuple[Term | None, ...]]
+    are_triples: bool = False
 
 
 class SparqlStore:
@@ -41,7 +42,7 @@ class SparqlStore:
         if isinstance(result, ox.QueryBoolean):
             return bool(result)
         if isinstance(result, ox.QueryTriples):
-            return Solutions(["subject", "predicate", "object"], _rows(result))
+            return Solutions(["subject", "predicate", "object"], _rows(result), are_triples=True)
         names = [variable.value for variable in result.variables]
         if not re.search(r"(?i)\bSELECT\s+(DISTINCT\s+|REDUCED\s+)?\*", sparql.partition("{")[0]):
             return Solutions(names, _rows(result))

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +17,24 @@ from kgpipe.store.rdf.vocabulary import DEFAULT_BASE_IRI, KG, check_base_iri
 __all__ = ["DEFAULT_BASE_IRI", "GRAPH", "PROVENANCE", "check_base_iri", "ntriples", "rdf_shards"]
 
 GRAPH, PROVENANCE = "graph", "provenance"
+
+# The terms that do not come from a model's schema.
+CLASSES = (str(RDF.Statement), str(PROV.Entity))
+PROPERTIES = tuple(
+    str(namespace[name])
+    for namespace, names in (
+        (RDF, "type subject predicate object"),
+        (RDFS, "label"),
+        (SKOS, "altLabel closeMatch related"),
+        (OWL, "sameAs"),
+        (PROV, "wasDerivedFrom qualifiedDerivation entity"),
+        (DCTERMS, "identifier title date isReplacedBy"),
+        (SDO, "url"),
+        (KG, "docCount predicateLabel confidence conflict firstSeen lastSeen ended validFrom validTo"),
+        (KG, "evidenceConfidence span source snapshotNumber"),
+    )
+    for name in names.split()
+)
 
 _A = RDF.type.n3()
 _COMPRESSION_LEVEL = 3  # higher ones take twice the time to save a tenth
@@ -46,6 +64,18 @@ def ntriples(table_name: str, table: pa.Table, schema: Schema, base_iri: str) ->
     return {part: pa.concat_arrays(arrays) for part, arrays in parts.items()}
 
 
+def snapshot_table(numbers: Iterable[int]) -> pa.Table:
+    """The rows of `snapshot`, which is no table of a graph, but gives the triple that names it."""
+    return pa.table({"number": pa.array(numbers, pa.int64())})
+
+
+def evidence_iris(evidence: pa.Table, base_iri: str) -> pa.Array:
+    columns = "fact_id", "doc_id", "subject_cluster", "object_cluster"
+    fact, document, subject, target = (evidence[column].combine_chunks() for column in columns)
+    path = f"<{base_iri}{vocabulary.EVIDENCE}"
+    return join(path, quoted(fact), "/", quoted(document), "/", subject, "-", target, ">")
+
+
 def _triples(name: str, table: pa.Table, schema: Schema, base_iri: str) -> Iterator[tuple[str, pa.Array]]:
     if not len(table):
         return
@@ -57,6 +87,7 @@ def _triples(name: str, table: pa.Table, schema: Schema, base_iri: str) -> Itera
         "documents": [(PROVENANCE, rows.documents)],
         "concept_links": [(GRAPH, rows.concept_links)],
         "redirects": [(GRAPH, rows.redirects)],
+        "snapshot": [(GRAPH, rows.snapshot)],
     }
     for part, write in writers.get(name, []):
         yield from ((part, triples) for triples in write() if len(triples))
@@ -106,10 +137,7 @@ class _Rows:
     def evidence(self) -> Iterator[pa.Array]:
         facts = self._iris("fact_id", vocabulary.FACTS)
         documents = self._iris("doc_id", vocabulary.DOCUMENTS)
-        evidence = join(
-            *(f"<{self._base}{vocabulary.EVIDENCE}", quoted(self["fact_id"]), "/", quoted(self["doc_id"])),
-            *("/", self["subject_cluster"], "-", self["object_cluster"], ">"),
-        )
+        evidence = evidence_iris(self._table, self._base)
         yield lines(facts, PROV.wasDerivedFrom.n3(), documents).unique()
         yield lines(facts, PROV.qualifiedDerivation.n3(), evidence)
         yield lines(evidence, PROV.entity.n3(), documents)
@@ -121,7 +149,8 @@ class _Rows:
         documents = self._iris("doc_id", vocabulary.DOCUMENTS)
         yield lines(documents, _A, PROV.Entity.n3())
         yield lines(documents, DCTERMS.identifier.n3(), strings(self["doc_id"]))
-        yield lines(documents, KG.source.n3(), strings(self["source"]))
+        has_source = pc.not_equal(self["source"], "")  # none has, in an export without text
+        yield lines(documents.filter(has_source), KG.source.n3(), strings(self["source"].filter(has_source)))
         yield lines(documents, DCTERMS.title.n3(), strings(self["title"]))
         yield lines(documents, SDO.url.n3(), strings(self["url"]))
         yield lines(documents, DCTERMS.date.n3(), _dates(self["date"]))
@@ -132,6 +161,10 @@ class _Rows:
 
     def redirects(self) -> Iterator[pa.Array]:
         yield lines(self._iris("old_id"), DCTERMS.isReplacedBy.n3(), self._iris("new_id"))
+
+    def snapshot(self) -> Iterator[pa.Array]:
+        subject = f"<{self._base}{vocabulary.SNAPSHOT}>"
+        yield lines(subject, KG.snapshotNumber.n3(), typed(self["number"], XSD.integer))
 
     def __getitem__(self, column: str) -> pa.Array:
         return self._table[column].combine_chunks()

@@ -15,6 +15,7 @@ KG = Namespace("urn:kgpipe:vocab:")
 
 # Entities are named directly under the base IRI, and the rest under these.
 FACTS, DOCUMENTS, EVIDENCE, CATALOGUE = "fact/", "document/", "evidence/", "catalogue/"
+SNAPSHOT = "snapshot"
 
 _LOCAL_NAME = re.compile(r"\w[\w%-]*")
 
