@@ -32,6 +32,11 @@ def main(argv: list[str]) -> int:
     if args.write_text:
         _write_text(documents, args.write_text)
         return 0
+    if all(isinstance(d, LabelledDocument) and not d.mentions for d in documents):
+        raise KgpipeError(
+            f"{args.labels} has no labels to score against. To learn how accurate a graph of these documents "
+            "is, judge a sample of its facts with `kgpipe audit DIR`."
+        )
     training = [document for path in args.train for document in read_labelled(path)]
 
     from kgpipe.evaluation.extraction import score_extractions, without_job_titles

@@ -15,7 +15,7 @@ def add_folder(parser: argparse.ArgumentParser) -> None:
 def add_min_confidence(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--min_confidence",
-        type=_probability,
+        type=probability,
         default=0.0,
         metavar="P",
         help="leave out facts below this confidence, from 0 to 1",
@@ -30,7 +30,11 @@ def add_vocabulary(parser: argparse.ArgumentParser) -> None:
 
 def add_limit(parser: argparse.ArgumentParser, things: str, default: int) -> None:
     parser.add_argument(
-        "--limit", type=_count, default=default, metavar="N", help=f"most {things} to print ({default})"
+        "--limit",
+        type=positive_count,
+        default=default,
+        metavar="N",
+        help=f"most {things} to print ({default})",
     )
 
 
@@ -79,13 +83,13 @@ def tolerate_narrow_terminal_encoding() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def _count(text: str) -> int:
+def positive_count(text: str) -> int:
     if not text.strip().isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
 
 
-def _probability(text: str) -> float:
+def probability(text: str) -> float:
     try:
         if 0 <= (value := float(text)) <= 1:
             return value

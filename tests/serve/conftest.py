@@ -1,6 +1,7 @@
 import pytest
 
 from kgpipe.cli.main import main
+from tests.serve.browser import page, serve, tab  # noqa: F401
 from tests.stories import AWKWARD_NAMES, EXTRAS, STORIES, tables_of, write_graph
 
 

@@ -1,5 +1,7 @@
 """Runs SQL on a snapshot, from any thread."""
 
+import hashlib
+import json
 import threading
 from collections.abc import Collection, Hashable
 from functools import lru_cache
@@ -14,6 +16,7 @@ class Database:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.schema = snapshot.schema
+        self.version = hashlib.sha256(json.dumps(snapshot.manifest).encode()).hexdigest()[:16]
         self._connection = snapshot.connect()
         self._lock = threading.Lock()
         self._remembered = lru_cache(maxsize=16)(self.rows)

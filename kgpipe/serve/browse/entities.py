@@ -8,11 +8,14 @@ from typing import Any
 from kgpipe.serve.browse.database import Database, one_of
 
 _COLUMNS = "entity_id, name, type, aliases, doc_count, same_as"
-_KEY = "lower(strip_accents({}))"
+# A name without case and accents. Unicode takes the strokes and ligatures below for letters, not accents.
+_KEY = """if(strlen({0}) = length({0}), lower({0}), replace(replace(replace(replace(
+    translate(lower(strip_accents({0})), 'łøđðħıŧ‘’ʼʻ“”‐‑–\u00a0', 'loddhit''''''''""--- '),
+    'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th'))"""
 _NAMES = f"""
-    (SELECT entity_id, doc_count, alias, {_KEY.format("alias")} AS key FROM (
-        SELECT entity_id, doc_count, name AS alias FROM entities UNION ALL
-        SELECT entity_id, doc_count, unnest(aliases) FROM entities))"""
+    (SELECT entity_id, doc_count, alias, is_name, {_KEY.format("alias")} AS key FROM (
+        SELECT entity_id, doc_count, name AS alias, true AS is_name FROM entities UNION ALL
+        SELECT entity_id, doc_count, unnest(aliases), false FROM entities))"""
 _NAMES_OF_AN_ENTITY = 51  # at most, from our linker
 _LEAST_SIMILARITY = 0.85
 _SURE_MERGE = 0.8
@@ -72,11 +75,12 @@ def most_mentioned(db: Database, limit: int) -> list[Entity]:
 
 
 def named(db: Database, name: str, limit: int) -> list[Entity]:
-    """Entities with this name or alias, but for case and accents. The best known come first."""
+    """Entities with this name or alias, but for case and accents. Those with the name come first."""
     name = _valid(name)
     rows = db.rows(
         f"""SELECT entity_id FROM {_NAMES} WHERE key IN ({_KEY.format("$1")}, {_KEY.format("$2")})
-            GROUP BY entity_id ORDER BY bool_or(alias = $1) DESC, max(doc_count) DESC, entity_id LIMIT $3""",
+            GROUP BY entity_id ORDER BY bool_or(is_name) DESC, bool_or(alias = $1) DESC, max(doc_count) DESC,
+            entity_id LIMIT $3""",
         *(name, " ".join(name.split()), limit),
     )
     found = entities_by_id(db, [entity_id for (entity_id,) in rows])
@@ -88,14 +92,15 @@ def search(db: Database, text: str, limit: int) -> list[Match]:
     words = _valid(text)[:_LONGEST_QUERY].split()
     if not words:
         return []
-    [(key,)] = db.rows(f"SELECT {_KEY.format('?')}", " ".join(words))
+    [(key,)] = db.rows(f"SELECT {_KEY.format('$1')}", " ".join(words))
     parts = key.split() or [key]
     holds = " AND ".join(f"contains(key, ${n})" for n in range(3, 3 + len(parts)))
     begins = " AND ".join(f"contains(' ' || key, ' ' || ${n})" for n in range(3, 3 + len(parts)))
     order = "doc_count DESC, length(alias), alias, entity_id"
     rows = db.rows(
         f"""SELECT entity_id, alias FROM {_NAMES} WHERE {holds}
-            ORDER BY CASE WHEN key = $1 THEN 0 WHEN {begins} THEN 1 ELSE 2 END, {order} LIMIT $2""",
+            ORDER BY CASE WHEN key = $1 THEN if(is_name, 0, 1) WHEN {begins} THEN 2 ELSE 3 END, {order}
+            LIMIT $2""",
         *(key, limit * _NAMES_OF_AN_ENTITY, *parts),
     ) or db.rows(
         f"""SELECT entity_id, alias FROM (
@@ -109,6 +114,15 @@ def search(db: Database, text: str, limit: int) -> list[Match]:
             best.setdefault(entity_id, alias)
     found = entities_by_id(db, best)
     return [Match(found[entity_id], alias) for entity_id, alias in best.items()]
+
+
+def names_with_words(db: Database, words: Collection[str]) -> list[tuple[str, str]]:
+    """Each name or alias in which one of these words stands, after its entity's id."""
+    tests = (
+        f"contains(' ' || replace(key, '.', ''), ' ' || replace({_KEY.format(f'${n + 1}')}, '.', ''))"
+        for n in range(len(words))
+    )
+    return db.rows(f"SELECT entity_id, alias FROM {_NAMES} WHERE {' OR '.join(tests)}", *words)
 
 
 def job_titles_of(db: Database, entity_id: str, limit: int) -> list[str]:

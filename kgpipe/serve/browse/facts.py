@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kgpipe.facts.conflicts import contradict, literal_value
+from kgpipe.facts.literals import CALENDAR_TYPES
 from kgpipe.facts.logic import Logic
 from kgpipe.facts.ranking import interest_in_sql
 from kgpipe.serve.browse.database import Database, one_of
@@ -68,17 +69,20 @@ class Filter:
 
 
 def fact_groups(
-    db: Database, entity_id: str, only: Filter, limit: int, entities_only: bool = False
+    db: Database,
+    entity_id: str,
+    only: Filter,
+    limit: int,
+    entities_only: bool = False,
+    every_group: bool = False,
 ) -> list[FactGroup]:
     """Up to `limit` facts: the most telling, but varied, so that a huge group hides no other.
 
     A group that got none is listed all the same, and one that only repeats others from their far end is not.
-    What the entity is the subject of comes first.
+    With `every_group`, each gets one beyond the limit. What the entity is the subject of comes first.
     """
     (test, values), merit = only.sql(), interest_in_sql(db.schema)
-    repeats = Logic(db.schema).reversible()
-    if only.predicate and not db.schema.relations[only.predicate].symmetric:
-        repeats = []
+    repeats = _repeats(db, only)
     # The list and the drawing ask alike, so that they share one scan. Columns known in advance are not read.
     rows = db.shared_rows(
         f"""SELECT *, count(*) OVER (PARTITION BY incoming, predicate, object_id IS NULL) AS total,
@@ -103,7 +107,11 @@ def fact_groups(
         for key, group in candidates.items()
         for place, row in enumerate(group)
     ]
-    chosen = [(key, row) for _, _, key, row in sorted(merits, key=lambda merit: merit[:3])[:limit]]
+    chosen = [
+        (key, row)
+        for rank, (_, place, key, row) in enumerate(sorted(merits, key=lambda merit: merit[:3]))
+        if rank < limit or (every_group and place == 0)
+    ]
     groups = {
         key: FactGroup(key[1], db.schema.relations[key[1]].label, key[0], total, [], [])
         for key, total in totals.items()
@@ -114,24 +122,53 @@ def fact_groups(
     return list(groups.values())
 
 
+def _repeats(db: Database, only: Filter) -> list[str]:
+    """The relations whose facts, where they point to an entity, only repeat facts about it."""
+    if only.predicate and not db.schema.relations[only.predicate].symmetric:
+        return []
+    return Logic(db.schema).reversible()
+
+
+def timeline(db: Database, entity_id: str, only: Filter, offset: int, limit: int) -> tuple[list[Fact], int]:
+    """An entity's dated facts in order of time, then the undated that have ended; and their number."""
+    repeats, dates = _repeats(db, only), ", ".join(f"'{datatype}'" for datatype in sorted(CALENDAR_TYPES))
+    when = f"coalesce(if(object_datatype IN ({dates}), object_value, NULL), valid_from, valid_to)"
+    test = f"""(subject_id = ? OR (object_id = ? AND NOT {one_of("predicate", repeats)}))
+               AND (ended OR {when} IS NOT NULL)"""
+    values = [entity_id, entity_id, *repeats]
+    found = select_facts(db, test, values, only, limit, offset, f"{when} NULLS LAST, valid_to, {_BEST_FIRST}")
+    return found, count_facts(db, test, values, only)
+
+
+def facts_of_document(db: Database, doc_id: str, offset: int, limit: int) -> tuple[list[Fact], int]:
+    test = "fact_id IN (SELECT fact_id FROM evidence WHERE doc_id = ?)"
+    return select_facts(db, test, [doc_id], Filter(), limit, offset), count_facts(
+        db, test, [doc_id], Filter()
+    )
+
+
 def facts_in_group(
     db: Database, entity_id: str, incoming: bool, only: Filter, offset: int, limit: int
 ) -> list[Fact]:
-    return _select(db, f"{'object_id' if incoming else 'subject_id'} = ?", [entity_id], only, limit, offset)
+    return select_facts(
+        db, f"{'object_id' if incoming else 'subject_id'} = ?", [entity_id], only, limit, offset
+    )
 
 
 def facts_among(db: Database, ids: Collection[str], only: Filter, limit: int) -> list[Fact]:
     test = f"{one_of('subject_id', ids)} AND {one_of('object_id', ids)}"
-    return _select(db, test, [*ids, *ids], only, limit)
+    return select_facts(db, test, [*ids, *ids], only, limit)
 
 
 def best_facts(db: Database, only: Filter, offset: int, limit: int) -> list[Fact]:
-    return _select(db, "true", [], only, limit, offset)
+    return select_facts(db, "true", [], only, limit, offset)
 
 
 def conflicting_facts(db: Database, only: Filter, offset: int, limit: int) -> list[Fact]:
     """Rivals lie next to each other."""
-    return _select(db, "conflict", [], only, limit, offset, order=f"subject_id, predicate, {_BEST_FIRST}")
+    return select_facts(
+        db, "conflict", [], only, limit, offset, order=f"subject_id, predicate, {_BEST_FIRST}"
+    )
 
 
 def telling_facts(db: Database, ids: Collection[str]) -> dict[str, Fact]:
@@ -145,9 +182,13 @@ def telling_facts(db: Database, ids: Collection[str]) -> dict[str, Fact]:
     return {row[1]: fact for row, fact in zip(rows, _facts(db, rows), strict=True)}
 
 
+def facts_by_id(db: Database, ids: Collection[str]) -> dict[str, Fact]:
+    rows = db.rows(f"SELECT {_COLUMNS} FROM facts WHERE {one_of('fact_id', ids)}", *ids)
+    return {fact.id: fact for fact in _facts(db, rows)}
+
+
 def find_fact(db: Database, fact_id: str) -> Fact | None:
-    rows = db.rows(f"SELECT {_COLUMNS} FROM facts WHERE fact_id = ?", fact_id)
-    return next(iter(_facts(db, rows)), None)
+    return facts_by_id(db, [fact_id]).get(fact_id)
 
 
 def rivals_of(db: Database, fact: Fact, limit: int) -> list[Fact]:
@@ -169,10 +210,15 @@ def rivals_of(db: Database, fact: Fact, limit: int) -> list[Fact]:
     test = """conflict AND ((subject_id = ? AND (predicate = ? OR object_id = ?))
                             OR (subject_id = ? AND object_id = ?))"""
     values = [ends[0], fact.predicate, ends[1], ends[1], ends[0]]
-    return list(filter(is_rival, _select(db, test, values, Filter(), limit)))
+    return list(filter(is_rival, select_facts(db, test, values, Filter(), limit)))
 
 
-def _select(
+def count_facts(db: Database, test: str, values: Sequence[object], only: Filter) -> int:
+    filters, filter_values = only.sql()
+    return db.rows(f"SELECT count(*) FROM facts WHERE {test} AND {filters}", *values, *filter_values)[0][0]
+
+
+def select_facts(
     db: Database,
     test: str,
     values: Sequence[object],
@@ -180,10 +226,11 @@ def _select(
     limit: int,
     offset: int = 0,
     order: str | None = None,
+    order_values: Sequence[object] = (),
 ) -> list[Fact]:
     (filters, filter_values), order = only.sql(), order or f"{interest_in_sql(db.schema)} DESC, fact_id"
     sql = f"SELECT {_COLUMNS} FROM facts WHERE {test} AND {filters} ORDER BY {order} LIMIT ? OFFSET ?"
-    return _facts(db, db.rows(sql, *values, *filter_values, limit, offset))
+    return _facts(db, db.rows(sql, *values, *filter_values, *order_values, limit, offset))
 
 
 def _facts(db: Database, rows: Sequence[tuple[Any, ...]]) -> list[Fact]:

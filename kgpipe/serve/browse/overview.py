@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kgpipe.serve.browse.database import Database
 from kgpipe.serve.browse.entities import Entity, most_mentioned
+from kgpipe.serve.browse.facts import Filter, count_facts
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,15 @@ class Overview:
     most_mentioned: list[Entity]
 
 
-def overview(db: Database, top: int) -> Overview:
+def overview(db: Database, top: int, only: Filter | None = None) -> Overview:
+    """The filter applies to facts and claims."""
     [(documents,)] = db.rows("SELECT count(*) FROM documents")
-    [(conflicts,)] = db.rows("SELECT count(*) FROM facts WHERE conflict")
     types = [
         Tally(key, db.schema.types[key].label, n, db.schema.types[key].kind)
         for key, n in _counts(db, "entities", "type")
     ]
     relations = [
-        Tally(key, db.schema.relations[key].label, n) for key, n in _counts(db, "facts", "predicate")
+        Tally(key, db.schema.relations[key].label, n) for key, n in _counts(db, "facts", "predicate", only)
     ]
     manifest = db.snapshot.manifest
     return Overview(
@@ -49,14 +50,16 @@ def overview(db: Database, top: int) -> Overview:
         documents=documents,
         entities=sum(tally.count for tally in types),
         facts=sum(tally.count for tally in relations),
-        conflicts=conflicts,
+        conflicts=count_facts(db, "conflict", [], only or Filter()),
         types=types,
         relations=relations,
         rejects=[Tally(code, code.replace("_", " "), n) for code, n in _counts(db, "rejects", "code")],
-        withheld=[Tally(key, key.replace("_", " "), n) for key, n in _counts(db, "withheld", "reason")],
+        withheld=[Tally(key, key.replace("_", " "), n) for key, n in _counts(db, "withheld", "reason", only)],
         most_mentioned=most_mentioned(db, top),
     )
 
 
-def _counts(db: Database, table: str, column: str) -> list[tuple[str, int]]:
-    return db.rows(f"SELECT {column}, count(*) FROM {table} GROUP BY 1 ORDER BY 2 DESC, 1")
+def _counts(db: Database, table: str, column: str, only: Filter | None = None) -> list[tuple[str, int]]:
+    test, values = only.sql() if only else ("true", [])
+    sql = f"SELECT {column}, count(*) FROM {table} WHERE {test} GROUP BY 1 ORDER BY 2 DESC, 1"
+    return db.rows(sql, *values)

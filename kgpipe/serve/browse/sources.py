@@ -53,20 +53,18 @@ def quotes_of(db: Database, places: Sequence[tuple[Any, ...]]) -> list[Quote]:
     ]
 
 
-def evidence_for(db: Database, fact_id: str, offset: int, limit: int, whole: bool = False) -> list[Passage]:
-    """One passage for each document that states the fact, the most confident first."""
+def evidence_for(
+    db: Database, fact_id: str, offset: int, limit: int, whole: str | None = None
+) -> list[Passage]:
+    """One passage for each document that states the fact, the most confident first; or all of `whole`."""
     rows = db.rows(
         """SELECT doc_id, max(confidence), list(subject_cluster), list(object_cluster), flatten(list(spans))
-           FROM evidence WHERE fact_id = ? GROUP BY doc_id ORDER BY 2 DESC, doc_id LIMIT ? OFFSET ?""",
-        *(fact_id, limit, offset),
+           FROM evidence WHERE fact_id = ? AND doc_id = coalesce(?, doc_id)
+           GROUP BY doc_id ORDER BY 2 DESC, doc_id LIMIT ? OFFSET ?""",
+        *(fact_id, whole, limit, offset),
     )
     doc_ids = [row[0] for row in rows]
-    documents = _documents(db, doc_ids)
-    clusters = defaultdict(list)
-    for doc_id, cluster, start, end in db.rows(
-        f'SELECT doc_id, cluster, start, "end" FROM mentions WHERE {one_of("doc_id", doc_ids)}', *doc_ids
-    ):
-        clusters[doc_id, cluster].append(Span(start, end))
+    documents, clusters = _documents(db, doc_ids), _cluster_spans(db, doc_ids)
     passages = []
     for doc_id, confidence, subjects, objects, spans in rows:
         source, text = documents[doc_id]
@@ -95,8 +93,41 @@ def mentions_of(db: Database, entity_id: str, offset: int, limit: int) -> list[P
     ]
 
 
-def titles_of(db: Database, doc_ids: Collection[str]) -> dict[str, str | None]:
-    return dict(db.rows(f"SELECT doc_id, title FROM documents WHERE {one_of('doc_id', doc_ids)}", *doc_ids))
+def cluster_passages(db: Database, clusters: Sequence[tuple[str, int]]) -> list[Passage]:
+    """The first mention of each cluster of a document."""
+    doc_ids = {doc_id for doc_id, _ in clusters}
+    documents, spans = _documents(db, doc_ids), _cluster_spans(db, doc_ids)
+    return [
+        Passage(
+            documents[doc_id][0],
+            highlighted(documents[doc_id][1], [], {"subject": spans[doc_id, n]}, _CONTEXT),
+        )
+        for doc_id, n in clusters
+    ]
+
+
+def whole_document(db: Database, doc_id: str, entity_id: str | None) -> Passage | None:
+    """With the mentions of an entity marked."""
+    if not (found := _documents(db, [doc_id])):
+        return None
+    source, text = found[doc_id]
+    rows = db.rows('SELECT start, "end" FROM mentions WHERE doc_id = ? AND entity_id = ?', doc_id, entity_id)
+    mentions = {"subject": [Span(*row) for row in rows]}
+    return Passage(source, highlighted(text, [], mentions, len(text)) if rows else [Piece(text)])
+
+
+def sources_of(db: Database, doc_ids: Collection[str]) -> dict[str, Source]:
+    sql = f"SELECT doc_id, source, title, url, date FROM documents WHERE {one_of('doc_id', doc_ids)}"
+    return {row[0]: Source(*row) for row in db.rows(sql, *doc_ids)}
+
+
+def _cluster_spans(db: Database, doc_ids: Collection[str]) -> dict[tuple[str, int], list[Span]]:
+    clusters = defaultdict(list)
+    for doc_id, cluster, start, end in db.rows(
+        f'SELECT doc_id, cluster, start, "end" FROM mentions WHERE {one_of("doc_id", doc_ids)}', *doc_ids
+    ):
+        clusters[doc_id, cluster].append(Span(start, end))
+    return clusters
 
 
 def _documents(db: Database, doc_ids: Collection[str]) -> dict[str, tuple[Source, str]]:

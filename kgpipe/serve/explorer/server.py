@@ -15,10 +15,13 @@ from urllib.parse import parse_qsl
 
 from kgpipe.errors import KgpipeError
 from kgpipe.serve.browse.database import Database
-from kgpipe.serve.explorer.api import ROUTES, BadRequest, NotFound, Request
+from kgpipe.serve.explorer import api, review_api
+from kgpipe.serve.explorer.request import BadRequest, NotFound, Request
 from kgpipe.serve.snapshot import Snapshot
 from kgpipe.store.manifest import MANIFEST
 
+_ROUTES = api.ROUTES | review_api.ROUTES
+_LARGEST_BODY = 50_000_000
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FILES = {"/": _STATIC / "index.html"} | {
@@ -56,6 +59,8 @@ class ExplorerServer(socketserver.ThreadingTCPServer):
         return f"http://127.0.0.1:{self.server_address[1]}/" + (f"?token={self.token}" if self.token else "")
 
     def database(self) -> Database:
+        if self._database.snapshot.uri:  # its folder is only a copy
+            return self._database
         with self._lock, contextlib.suppress(OSError):
             folder = self._database.snapshot.folder
             if (manifest := (folder / MANIFEST).read_bytes()) != self._manifest_seen:
@@ -83,10 +88,14 @@ class _Handler(BaseHTTPRequestHandler):
             )
         elif path in _FILES:
             self._send(HTTPStatus.OK, _MEDIA_TYPES[_FILES[path].suffix], _FILES[path].read_bytes())
-        elif path in ROUTES:
-            self._send_json(*self._answer(path, Request(dict(parse_qsl(query)))))
+        elif path in _ROUTES:
+            self._answer(path, query)
         else:
             self._send_json(HTTPStatus.NOT_FOUND, {"error": "There is no such page."})
+
+    def do_POST(self) -> None:
+        """For a question too long for an address. It changes nothing either."""
+        self.do_GET()
 
     def log_message(self, format: str, *args: object) -> None:
         """The terminal keeps the address in view, not a line for each click."""
@@ -103,18 +112,31 @@ class _Handler(BaseHTTPRequestHandler):
             secrets.compare_digest(g.encode(), self._cookie.encode()) for g in given
         )
 
-    def _answer(self, path: str, request: Request) -> tuple[HTTPStatus, object]:
+    def _answer(self, path: str, query: str) -> None:
+        version = None
         try:
-            return HTTPStatus.OK, ROUTES[path](self.server.database(), request)
+            request = Request(dict(parse_qsl(query)), self._body())
+            db = self.server.database()
+            version = db.version
+            status, answer = HTTPStatus.OK, _ROUTES[path](db, request)
         except KgpipeError as error:
             statuses = {NotFound: HTTPStatus.NOT_FOUND, BadRequest: HTTPStatus.BAD_REQUEST}
-            return statuses.get(type(error), HTTPStatus.SERVICE_UNAVAILABLE), {"error": str(error)}
+            status, answer = statuses.get(type(error), HTTPStatus.SERVICE_UNAVAILABLE), {"error": str(error)}
+        self._send_json(status, answer, version)
 
-    def _send_json(self, status: HTTPStatus, value: object) -> None:
-        self._send(status, "application/json", json.dumps(value, default=vars).encode())
+    def _body(self) -> bytes:
+        length = self.headers.get("Content-Length", "0")
+        if not length.isdecimal() or int(length) > _LARGEST_BODY:
+            raise BadRequest(f"A request may hold {_LARGEST_BODY:,} bytes at most.")
+        return self.rfile.read(int(length))
 
-    def _send(self, status: HTTPStatus, media_type: str, body: bytes) -> None:
+    def _send_json(self, status: HTTPStatus, value: object, version: str | None = None) -> None:
+        self._send(status, "application/json", json.dumps(value, default=vars).encode(), version)
+
+    def _send(self, status: HTTPStatus, media_type: str, body: bytes, version: str | None = None) -> None:
         self.send_response(status)
+        if version:  # by which the page knows that it must not mix this answer with earlier ones
+            self.send_header("Graph-Version", version)
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         if self.server.token and status is HTTPStatus.OK:

@@ -1,99 +1,49 @@
-// Draws what the address asks for, and redraws only the parts whose share of it has changed.
+// Shows what the address asks for, and redraws only the parts whose share of it has changed.
 
-import { current, filters, go } from "./address.js";
-import { Drawing } from "./drawing.js";
-import { counted, el, failure, number } from "./elements.js";
-import { entityPanel } from "./entity.js";
-import { closeButton, evidencePanel } from "./evidence.js";
-import { overviewPanel } from "./overview.js";
+import { amend, at, beside, current, filters, go, visiting } from "./address.js";
+import { $, counted, el, failure, fill, isTyping, link } from "./elements.js";
+import { markMap, updateMap } from "./map.js";
+import { forgetApplied, marks, showMarks } from "./marks.js";
+import { answersPanel, pathsPanel } from "./panels/answers.js";
+import { auditPanel } from "./panels/audit.js";
+import { correctionsPanel } from "./panels/corrections.js";
+import { entityPanel } from "./panels/entity.js";
+import { documentPanel, evidencePanel } from "./panels/evidence.js";
+import { overviewPanel } from "./panels/overview.js";
+import { reviewPanel } from "./panels/review.js";
+import { mainPanel, sidePanel } from "./parts.js";
 import { startSearch } from "./search.js";
-import { ask } from "./server.js";
+import { ask, watchGraph } from "./server.js";
+import { storeFor } from "./storage.js";
 
-const $ = (id) => document.getElementById(id);
-const overview = ask("overview");
-let stars = []; // the expanded entities, each with the facts drawn for it
+const VIEWS = new Map([["review", reviewPanel], ["audit", auditPanel], ["corrections", correctionsPanel]]);
+let overview = ask("overview");
 
-const drawing = new Drawing($("drawing"), {
-  onNode: expand,
-  // An arrow may stand for several facts: each click opens the next.
-  onEdge: (ids) => go({ fact: ids[(ids.indexOf(current().fact) + 1) % ids.length] }),
+const updateMain = mainPanel((state) => {
+  if (VIEWS.has(state.view)) return VIEWS.get(state.view)(state);
+  if (state.q) return answersPanel(state);
+  if (state.entity) return state.to ? pathsPanel(state) : entityPanel(state);
+  return overviewPanel(state, overview);
 });
+const updateSide = sidePanel((state) => (state.doc ? documentPanel(state.doc, state.entity) : evidencePanel(state.fact)));
 
-// A part of the page that loads when its key changes, and drops an answer that comes too late.
-function part(element, load, show, fail) {
-  let wanted;
-  return async (state, ...keyParts) => {
-    const key = JSON.stringify(keyParts);
-    if (key === wanted) return;
-    wanted = key;
-    element.setAttribute("aria-busy", true);
-    const finish = await load(state).then((result) => () => show(result, state), (error) => () => fail(error));
-    if (key !== wanted) return;
-    finish();
-    element.setAttribute("aria-busy", false);
-    markChosen();
-  };
-}
-
-function fill(element, ...children) {
-  element.replaceChildren(...el("div", {}, children).childNodes);
-  element.scrollTop = 0;
-}
-
-const updateSubject = part(
-  $("subject"),
-  async (state) => (state.entity ? entityPanel(state) : overviewPanel(state, await overview)),
-  (panel) => {
-    fill($("subject"), panel);
-    document.title = `${$("subject").querySelector("h1").textContent} · kgpipe`;
-  },
-  (error) => fill($("subject"), failure(error)),
-);
-
-const updateEvidence = part(
-  $("evidence"),
-  async (state) => state.fact && evidencePanel(state.fact),
-  (panel) => fill($("evidence"), closeButton(), panel),
-  (error) => fill($("evidence"), closeButton(), failure(error)),
-);
-
-const updateDrawing = part(
-  $("drawing"),
-  async (state) => (state.open.length ? { stars: await neighbourhoods(state) } : ask("map", filters(state))),
-  (answer) => {
-    stars = answer.stars ?? [];
-    if (answer.stars) drawing.showStars(stars);
-    else drawing.showFacts(answer.facts);
-    $("caption").textContent = answer.facts?.length ? answer.caption : "There is nothing to draw.";
-  },
-  (error) => {
-    drawing.showStars((stars = []));
-    $("caption").textContent = error.message;
-  },
-);
-
-async function neighbourhoods(state) {
-  const star = (id) => ask("neighbours", { id, clicks: state.open.filter((other) => other === id).length, ...filters(state) });
-  return (await Promise.all([...new Set(state.open)].map(star))).filter(({ centre }) => centre);
-}
-
-function expand(id) {
-  const star = stars.find(({ centre }) => centre.id === id);
-  const { open } = current();
-  go({ entity: id, open: star && star.facts.length === star.total ? open : [...open, id], tab: null });
-}
-
-function caption({ centre, facts, total }) {
-  const drawn = facts.length < total ? `${number(facts.length)} of ` : "";
-  return `${centre.name}: ${drawn}${counted(total, "fact")} with other entities${drawn && ". Click it for more."}`;
+function update() {
+  const state = { ...current(), isRevisit: history.state === "visited" };
+  history.replaceState("visited", "");
+  showFilters(state);
+  updateSide(state);
+  updateMain(state, state.view, state.q, state.entity, state.to, state.tab, filters(state), state.view === "corrections" && marks());
+  updateMap(state);
+  markChosen();
 }
 
 function markChosen() {
-  const { entity, fact } = current();
-  document.querySelectorAll("[data-fact]").forEach((row) => row.classList.toggle("chosen", row.dataset.fact === fact));
-  drawing.mark(entity, fact);
-  const star = stars.find(({ centre }) => centre.id === entity);
-  if (star) $("caption").textContent = caption(star);
+  const state = current();
+  document.querySelectorAll("[data-fact]").forEach((row) => row.classList.toggle("chosen", row.dataset.fact === state.fact));
+  [...VIEWS.keys()].forEach((view) => $(view).setAttribute("aria-current", view === state.view));
+  $("corrections").textContent = marks().length ? `Corrections (${marks().length})` : "Corrections";
+  markMap(state);
+  showMarks();
 }
 
 function showFilters({ min, relation }) {
@@ -104,29 +54,46 @@ function showFilters({ min, relation }) {
   $("relation").classList.toggle("active", Boolean(relation));
 }
 
-function update() {
-  const state = current();
-  showFilters(state);
-  $("evidence").hidden = !state.fact;
-  $("collapse").hidden = state.open.length < 2;
-  updateSubject(state, state.entity, state.tab, filters(state));
-  updateDrawing(state, state.open, filters(state));
-  updateEvidence(state, state.fact);
-  markChosen();
+async function showGraph(news) {
+  const { relations, types } = await overview;
+  const byLabel = relations.toSorted((one, other) => one.label.localeCompare(other.label));
+  fill($("relation"), [{ key: "", label: "all" }, ...byLabel].map(({ key, label }) => el("option", { value: key }, label)));
+  fill($("legend"), types.map(({ label, kind }) => el("li", {}, el("span", { class: `dot ${kind}` }), label)));
+  showFilters(current());
+  const applied = await forgetApplied();
+  notify([news, applied && `The graph now has ${counted(applied, "correction")} of yours.`].filter(Boolean).join(" "));
 }
 
-startSearch($("search"), $("matches"));
-$("min").addEventListener("input", () => showFilters({ ...current(), min: $("min").valueAsNumber }));
-$("min").addEventListener("change", () => go({ min: $("min").valueAsNumber }));
-$("relation").addEventListener("change", () => go({ relation: $("relation").value }));
-$("fit").addEventListener("click", () => drawing.fit());
-$("collapse").addEventListener("click", () => go({ open: [] }));
-document.addEventListener("keydown", (event) => event.key === "Escape" && current().fact && go({ fact: null }));
-window.addEventListener("hashchange", update);
-update();
+function notify(message) {
+  const dismiss = el("button", { class: "more", onclick: () => notify("") }, "Dismiss");
+  fill($("notice"), message && [el("span", {}, message), dismiss]);
+}
 
-const { relations, types } = await overview;
-const byLabel = [...relations].sort((one, other) => one.label.localeCompare(other.label));
-$("relation").append(...byLabel.map(({ key, label }) => el("option", { value: key }, label)));
-$("legend").append(...types.map(({ label, kind }) => el("li", {}, el("span", { class: `dot ${kind}` }), label)));
-showFilters(current());
+function start({ location }) {
+  storeFor(location);
+  watchGraph(() => {
+    overview = ask("overview");
+    update();
+    showGraph("The graph was rebuilt, and this page shows the new one.").catch((error) => notify(error.message));
+  });
+  fill($("views"), [["review", "Review"], ["audit", "Audit"], ["corrections", "Corrections"]].map(([view, label]) => link(at({ view }), { id: view }, label)));
+  startSearch($("search"), $("matches"), { onEntity: ({ id }) => go(visiting(id)), onQuestion: (q) => go(at({ q })) });
+  $("min").addEventListener("input", () => showFilters({ ...current(), min: $("min").valueAsNumber }));
+  $("min").addEventListener("change", () => amend({ min: $("min").valueAsNumber }));
+  $("relation").addEventListener("change", () => go({ relation: $("relation").value }));
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !$("evidence").hidden) go(beside());
+    if (event.key === "/" && !isTyping(event)) {
+      event.preventDefault();
+      $("search").focus();
+    }
+  });
+  window.addEventListener("hashchange", update);
+  window.addEventListener("marks", update);
+  window.addEventListener("drawn", markChosen);
+  update();
+  if ($("search").value) $("search").dispatchEvent(new Event("input")); // typed while the page loaded
+  return showGraph();
+}
+
+overview.then(start).catch((error) => fill($("subject"), failure(error)));

@@ -1,6 +1,9 @@
 // Every element is made here from nodes and strings, never from HTML, so the corpus's text stays text.
 
-import { address, go, visiting } from "./address.js";
+import { address, visiting } from "./address.js";
+import { ask } from "./server.js";
+
+export const $ = (id) => document.getElementById(id);
 
 export function el(tag, attributes, ...children) {
   const element = document.createElement(tag);
@@ -8,9 +11,11 @@ export function el(tag, attributes, ...children) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
     else if (value !== null && value !== undefined) element.setAttribute(name, value);
   }
-  element.append(...children.flat(Infinity).filter(Boolean));
+  fill(element, children);
   return element;
 }
+
+export const fill = (element, ...children) => element.replaceChildren(...children.flat(Infinity).filter(Boolean));
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
@@ -18,6 +23,7 @@ export const note = (...children) => el("p", { class: "note" }, children);
 export const remark = (...children) => el("p", { class: "note spaced" }, children);
 export const failure = (error) => el("p", { class: "error", role: "alert" }, error.message);
 export const dot = (end) => el("span", { class: `dot ${end.id ? end.kind : "literal"}` });
+export const heading = (...children) => el("h1", { tabindex: -1 }, children);
 
 // Isolated, so that a right-to-left mark in a name cannot reorder what stands around it.
 export const text = (value) => el("bdi", {}, value);
@@ -35,54 +41,51 @@ export function outsideLink(url, label = url) {
   return el("a", { href: url, target: "_blank", rel: "noreferrer" }, text(label));
 }
 
+// Rounded down, so that a fact passes the threshold that it shows.
 export function confidence(value) {
-  const element = el("span", { class: value < 0.5 ? "confidence weak" : "confidence" }, value.toFixed(2));
+  const hundredths = Math.round(100 * value);
+  const shown = (hundredths / 100 > value ? hundredths - 1 : hundredths) / 100;
+  const element = el("span", { class: value < 0.5 ? "confidence weak" : "confidence" }, shown.toFixed(2));
   element.style.setProperty("--share", `${100 * value}%`);
   return element;
 }
 
-export const inWords = (fact) => [
-  named(fact.subject), " ", el("span", { class: "relation" }, `${fact.label} →`), " ", named(fact.object),
-];
-
-// Shows one end of the fact, if given, else all of it.
-export function factRow(fact, end) {
-  const open = (event) => event.target.closest("a") || go({ fact: fact.id });
-  return el(
-    "li",
-    { class: "row fact", "data-fact": fact.id, onclick: open },
-    end && dot(end),
-    el("span", { class: "main" }, end ? named(end) : inWords(fact), fact.conflict && el("span", { class: "conflict" }, "conflict")),
-    link({ fact: fact.id }, { class: "note sources", title: "Show the evidence" }, counted(fact.doc_count, "source")),
-    confidence(fact.confidence),
-  );
-}
+export const plainly = (fact) => `${fact.subject.name} — ${fact.label} → ${fact.object.name}`;
+export const isTyping = (event) => event.target.matches("input:not([type=range]), select") || event.ctrlKey || event.metaKey || event.altKey;
 
 export function tabs(chosen, entries) {
   const tab = ([key, label]) => link({ tab: key }, { "aria-current": key === chosen }, label);
-  return el("nav", { class: "tabs" }, entries.map(tab));
+  return el("nav", { class: "tabs" }, entries.filter(Boolean).map(tab));
 }
 
 // A list, and a button that fetches more of it.
 export function paged({ items, total, draw, fetchFrom }) {
-  const list = el("ul", {}, items.map(draw));
+  const list = el("ul", {}, items.map((item) => draw(item)));
   const button = el("button", { class: "more", onclick: extend });
+  let isFetching = false;
   function update(exhausted) {
     button.hidden = exhausted || list.children.length >= total;
-    button.textContent = Number.isFinite(total) ? `${number(total - list.children.length)} more` : "More";
+    button.textContent = `${number(total - list.children.length)} more`;
   }
   async function extend() {
-    button.disabled = true;
+    if (isFetching) return;
+    isFetching = true;
     try {
-      const offset = list.children.length;
-      const more = await fetchFrom(offset);
-      list.append(...more.map((item, index) => draw(item, offset + index)));
+      const more = (await fetchFrom(list.children.length)).map((item) => draw(item));
+      list.append(...more);
+      more[0]?.querySelector("a")?.focus({ preventScroll: true });
       update(!more.length);
+      window.dispatchEvent(new Event("drawn"));
     } catch (error) {
       button.replaceWith(failure(error));
     }
-    button.disabled = false;
+    isFetching = false;
   }
   update(false);
   return [list, button];
+}
+
+export async function pagedFrom(question, parameters, total, draw) {
+  const fetchFrom = (offset) => ask(question, { ...parameters, offset });
+  return paged({ items: await fetchFrom(0), total, draw, fetchFrom });
 }

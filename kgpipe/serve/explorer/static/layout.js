@@ -1,56 +1,72 @@
-// Where the nodes go. The same facts always give the same picture, so a bookmark shows what its maker saw,
-// and an expansion leaves the other nodes where they were.
+// Where the nodes go. On one screen the same facts always give the same picture, and an expansion leaves the
+// other nodes where they were.
 
-const SHORTEST_EDGE = 215;
+const LONGEST_SPOKE = 215;
+const SHORTEST_SPOKE = 120;
 const ARC_FOR_A_NODE = 92;
 const STAGGER = 60;
+const MOST_IN_ONE_RING = 22;
+const RING_GAP = 78;
 const CLEARANCE = 22;
+const NAME = { width: 130, height: 60 };
 
 // `stars` are the expanded entities, each with the facts that it brought.
 export function arrangeStars(cy, stars) {
+  const spoke = Math.max(SHORTEST_SPOKE, Math.min(LONGEST_SPOKE, 0.42 * Math.min(cy.width(), cy.height())));
   let placed = cy.collection();
   for (const { centre, facts } of stars) {
     const hub = cy.$id(centre.id);
     const ids = new Set(facts.flatMap((fact) => [fact.subject.id, fact.object.id]));
     const fresh = [...ids].map((id) => cy.$id(id)).filter((node) => !node.same(hub) && !placed.contains(node));
     if (placed.contains(hub)) {
-      branch(hub, fresh, placed.difference(hub));
+      branch(hub, fresh, placed.difference(hub), spoke);
     } else {
       const rightmost = Math.max(...placed.map((node) => node.position("x")));
-      hub.position({ x: placed.empty() ? 0 : rightmost + 2 * SHORTEST_EDGE, y: 0 }).scratch("angle", 0);
-      fan(hub, fresh, Math.PI - 0.4, 2 * Math.PI);
+      hub.position({ x: 0, y: 0 }).scratch("angle", 0);
+      fan(hub, fresh, Math.PI - 0.4, 2 * Math.PI, spoke, Math.max(1, Math.min(1.4, cy.width() / cy.height())));
+      const leftmost = Math.min(0, ...fresh.map((node) => node.position("x")));
+      if (!placed.empty()) [hub, ...fresh].forEach((node) => node.shift("x", rightmost - leftmost + spoke));
     }
     placed = fresh.reduce((all, node) => all.union(node), placed.union(hub));
   }
 }
 
 // Moves a node out of the crowd, the way it already lies, and fans its new neighbours out beyond it.
-function branch(hub, fresh, others) {
+function branch(hub, fresh, others, spoke) {
   if (!fresh.length) return;
   const angle = hub.scratch("angle");
   const arc = Math.min(1.2 * Math.PI, 0.55 * fresh.length);
   const near = (node) => others.some((other) => distance(node.position(), other.position()) < 1.1 * ARC_FOR_A_NODE);
   do {
     hub.shift({ x: 40 * Math.cos(angle), y: 40 * Math.sin(angle) });
-    fan(hub, fresh, angle, arc);
+    fan(hub, fresh, angle, arc, spoke);
   } while ([hub, ...fresh].some(near));
 }
 
-// In a large fan every other node stands further out, which leaves room for names.
-function fan(hub, nodes, middle, arc) {
-  const needed = (nodes.length * ARC_FOR_A_NODE) / arc;
-  const radius = Math.max(SHORTEST_EDGE, 0.8 * needed);
-  nodes.forEach((node, index) => {
-    const angle = middle + arc * ((index + 0.5) / nodes.length - 0.5);
-    const length = radius + (needed > 0.7 * SHORTEST_EDGE && index % 2 ? STAGGER : 0);
-    node.position({ x: hub.position("x") + length * Math.cos(angle), y: hub.position("y") + length * Math.sin(angle) });
-    node.scratch("angle", angle).toggleClass("named-above", Math.sin(angle) < -0.2);
-  });
+// In a full ring every other node stands further out, which leaves room for names. A crowd fills several rings,
+// since one would grow far beyond the canvas.
+function fan(hub, nodes, middle, arc, spoke, widening = 1) {
+  function place(ring, radius, stagger) {
+    ring.forEach((node, index) => {
+      const angle = middle + arc * ((index + 0.5) / ring.length - 0.5);
+      const length = radius + (index % 2) * stagger;
+      node.position({ x: hub.position("x") + widening * length * Math.cos(angle), y: hub.position("y") + length * Math.sin(angle) });
+      node.scratch("angle", angle).toggleClass("named-above", nodes.length <= MOST_IN_ONE_RING && Math.sin(angle) < -0.2);
+    });
+  }
+  if (nodes.length <= MOST_IN_ONE_RING) {
+    const needed = (nodes.length * ARC_FOR_A_NODE) / arc;
+    return place(nodes, Math.max(spoke, 0.8 * needed), needed > 0.9 * spoke ? STAGGER : 0);
+  }
+  for (let [start, radius] = [0, SHORTEST_SPOKE]; start < nodes.length; radius += RING_GAP) {
+    const size = Math.floor((arc * radius) / ARC_FOR_A_NODE);
+    place(nodes.slice(start, (start += size)), radius, 0);
+  }
 }
 
-// Stress majorisation (Gansner, Koren and North 2004), stretched to the canvas. It spaces a few dozen nodes
+// Stress majorisation (Gansner, Koren and North 2004), stretched to a given size. It spaces a few dozen nodes
 // evenly, connected or not, where a force layout leaves clumps and long tails.
-export function arrangeEvenly(cy) {
+export function arrangeEvenly(cy, width, height) {
   const nodes = cy.nodes().toArray();
   const paths = cy.elements().floydWarshall({ directed: false });
   const wanted = nodes.map((from) => nodes.map((to) => Math.min(3, paths.distance(from, to)) ** 0.8));
@@ -68,9 +84,12 @@ export function arrangeEvenly(cy) {
       Object.assign(point, { x: x / weights, y: y / weights });
     });
   }
-  const scale = Math.max(SHORTEST_EDGE, 52 * Math.sqrt(nodes.length));
-  const aspect = Math.sqrt(cy.width() / cy.height());
-  nodes.forEach((node, i) => node.position({ x: points[i].x * scale * aspect, y: (points[i].y * scale) / aspect }));
+  const scale = (axis, room) => {
+    const values = points.map((point) => point[axis]);
+    return Math.min(1.2 * LONGEST_SPOKE, Math.max(room, 0) / (Math.max(...values) - Math.min(...values) || 1));
+  };
+  const [across, down] = [scale("x", width - NAME.width), scale("y", height - NAME.height)];
+  nodes.forEach((node, i) => node.position({ x: points[i].x * across, y: points[i].y * down }));
   const isHighest = (node) => node.neighborhood("node").every((other) => other.position("y") > node.position("y"));
   nodes.forEach((node) => node.toggleClass("named-above", isHighest(node)));
 }

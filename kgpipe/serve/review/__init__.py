@@ -1,0 +1,1 @@
+"""Judging a graph: its doubts, an audit of its precision, and the corrections that follow."""
