@@ -15,6 +15,7 @@ from kgpipe.store.storage import Storage, read
 from kgpipe.text.printing import counted, fact_in_words, printable
 
 _SAMPLES = 5
+_CORRECTIONS_SHOWN = 20
 _CHANGES = {
     "added": "added",
     "edited": "edited",
@@ -73,6 +74,7 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
     if report["documents"]["pruned"] and (older := report["options"]["keep_snapshots"] - 1):
         later = counted(older, "more run changes", "more runs change")
         yield f"  pruned     texts stay in older snapshots until {later} the graph; --delete erases at once"
+    yield from (f"  corrected  {line}" for line in _corrected(report, storage))
     if report["unmatched_corrections"]:
         yield f"  unmatched  {_unmatched(report['unmatched_corrections'], storage)}"
     if "sample_share" in report:
@@ -101,9 +103,36 @@ def _repairs(paths: list[str]) -> str:
     return f"{counted(len(names), 'missing or damaged file')}, written anew: {shown}{lost}"
 
 
-def _unmatched(numbers: list[int], storage: Storage) -> str:
+def _correction_rows(storage: Storage) -> list[str]:
     corrections = parse_manifest(read(storage, MANIFEST), storage.root)["options"]["linking"]["corrections"]
-    rows = [",".join(corrections[number].values()).rstrip(",") for number in numbers[:_SAMPLES]]
+    return [",".join(correction.values()).rstrip(",") for correction in corrections]
+
+
+def _corrected(report: Mapping[str, Any], storage: Storage) -> Iterator[str]:
+    unmatched = set(report["unmatched_corrections"])
+    effects = [effect for effect in report["new_corrections"] if effect["correction"] not in unmatched]
+    rows = _correction_rows(storage) if effects else []
+    for effect in effects[:_CORRECTIONS_SHOWN]:
+        row = rows[effect["correction"]]
+        if "claims" in effect:
+            outcome = (
+                "asserted" if row.startswith("right") else f"{counted(effect['claims'], 'claim')} withheld"
+            )
+        else:
+            before, after = (
+                counted(effect[key], "entity", "entities") for key in ("entities_before", "entities")
+            )
+            outcome = f"{before} became {after}" if effect["changed"] else f"no change, still {after}"
+            outcome = outcome if effect["entities_before"] else after
+            outcome += f" ({counted(effect['clusters'], 'cluster')})"
+        yield printable(f"{row}: {outcome}")
+    if len(effects) > _CORRECTIONS_SHOWN:
+        yield f"and {len(effects) - _CORRECTIONS_SHOWN:,} more (see report.json)"
+
+
+def _unmatched(numbers: list[int], storage: Storage) -> str:
+    written = _correction_rows(storage)
+    rows = [written[number] for number in numbers[:_SAMPLES]]
     return printable(f"{counted(len(numbers), 'correction')}: {'; '.join(rows)}") + "; ..." * (
         len(numbers) > _SAMPLES
     )

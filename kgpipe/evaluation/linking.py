@@ -10,8 +10,9 @@ from kgpipe.evaluation.metrics.coreference import CoreferenceScores, score_coref
 from kgpipe.link.concepts.heads import find_head
 from kgpipe.link.linker import WholeEntity, link_profiles
 from kgpipe.link.matching.scorer import Scorer
+from kgpipe.link.names.folding import tidy
 from kgpipe.link.options import LinkingOptions
-from kgpipe.link.profiles.demonyms import separate_languages
+from kgpipe.link.profiles.mending import mend_clusters
 from kgpipe.link.profiles.profile import Profile, profile_document
 from kgpipe.records import Extraction, Mention, Span
 from kgpipe.schema import Schema
@@ -36,6 +37,7 @@ class Problem:
     schema: Schema
     profiles: list[Profile]
     items: list[Item]
+    links: dict[tuple[str, str], str] = field(default_factory=dict)  # the gold, by document and name
 
 
 @dataclass(frozen=True)
@@ -53,22 +55,31 @@ def end_to_end_problem(
     documents: Sequence[LinkedDocument], extractions: Sequence[Extraction], schema: Schema
 ) -> Problem:
     """All that the model finds is linked, as in a build. A gold entity follows the cluster that overlaps most
-    of its mentions, and the baselines go by that cluster's longest mention."""
+    of its mentions, and the baselines go by the longest mention of the model's own cluster."""
     profiles: list[Profile] = []
     items = []
     for document, raw in zip(documents, extractions, strict=True):
-        extraction = separate_languages(document.text, raw, schema)
-        profiles += profile_document(document.doc_id, document.text, extraction, schema)
-        mentions = [m for m in extraction.mentions if not schema.types[m.type].is_literal]
+        mended = mend_clusters(document.text, raw, schema)
+        profiles += profile_document(document.doc_id, document.text, mended, schema)
+        mentions, unmended = (
+            [m for m in extraction.mentions if not schema.types[m.type].is_literal]
+            for extraction in (mended.extraction, raw)
+        )
         for link, spans in document.entities.items():
-            cluster = _overlapping_cluster(spans, mentions)
-            if cluster is None:
+            cluster, models = _overlapping_cluster(spans, mentions), _overlapping_cluster(spans, unmended)
+            if cluster is None or models is None:
                 items.append(Item(link, None, "", ""))
                 continue
-            name = max((mention.text for mention in mentions if mention.cluster == cluster), key=len)
+            name = max((mention.text for mention in unmended if mention.cluster == models), key=len)
             head = find_head([word.form for word in split_words(name)] or [name])
             items.append(Item(link, (document.doc_id, cluster), name, head.lemma))
-    return Problem(schema, profiles, items)
+    links = {
+        (document.doc_id, tidy(document.text[start:end])): link
+        for document in documents
+        for link, spans in document.entities.items()
+        for start, end in spans
+    }
+    return Problem(schema, profiles, items, links)
 
 
 def _overlapping_cluster(spans: list[Span], mentions: list[Mention]) -> int | None:

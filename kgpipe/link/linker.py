@@ -71,7 +71,9 @@ def resolve_members(
         merges = (
             (Merge(member.doc_id, member.cluster, *member.reason),) if member.reason else assignment.merges
         )
-        yield member, assignment, merges
+        own = member.doc_id, member.cluster
+        within = (Merge(*own, name, *own, *rest) for name, *rest in member.other_names)
+        yield member, assignment, (*merges, *within)
 
 
 def link_profiles(

@@ -7,7 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from kgpipe.errors import KgpipeError
-from kgpipe.link.catalogue.corrections import OF_FACTS, Correction, LinkRules, WrongFacts, read_corrections
+from kgpipe.link.catalogue.corrections import (
+    CANNOT_LINK,
+    OF_FACTS,
+    Correction,
+    LinkRules,
+    WrongFacts,
+    read_corrections,
+)
 from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.schema import Schema
 from kgpipe.settings import known_keys
@@ -30,6 +37,10 @@ class LinkingOptions:
     @cached_property
     def corrects_facts(self) -> bool:
         return any(correction.action in OF_FACTS for correction in self.corrections)
+
+    @property
+    def cannot_links(self) -> list[Correction]:
+        return [correction for correction in self.corrections if correction.action == CANNOT_LINK]
 
     @cached_property
     def wrong_facts(self) -> WrongFacts:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from kgpipe.link.linker import resolve_members
 from kgpipe.link.matching.rows import Assignment, LinkedEntity, Membership
 from kgpipe.pipeline.decision import OldTable
-from kgpipe.pipeline.storing import NewSegment, OldClusters, OldIds
+from kgpipe.pipeline.storing import NewSegment, OldClusters, OldIds, decode_profiles
 from kgpipe.pipeline.task import Task
 from kgpipe.store.damage import read_rdf_redirects
 from kgpipe.store.ids import Inheritance, NewEntity, OldEntity, assign_ids, cluster_names, heir_of, successors
@@ -113,7 +113,7 @@ def follow_clusters(
     text_hashes = dict(rows_of(read_parquet(task.storage, segment.file("extractions"), columns), *columns))
     keys: dict[tuple[str, int], str] = {}
     names, members, merges = {}, defaultdict(list), list[tuple[Any, ...]]()
-    for (_, _, doc_id, cluster, _), (_, _, name, key, _), own_merges in resolve_members(
+    for (_, _, doc_id, cluster, *_), (_, _, name, key, _), own_merges in resolve_members(
         memberships, assignments
     ):
         keys[doc_id, cluster], names[key] = key, name
@@ -122,9 +122,8 @@ def follow_clusters(
     for key, found in members.items():
         yield Presence(names[key], key, number, len({member[2] for member in found}), min(found))
 
-    votes = Counter(
-        (old_id, keys.get((doc_id, cluster))) for row in unchanged for doc_id, cluster, old_id in row.clusters
-    )
+    old_ids = {(doc_id, cluster): old_id for row in unchanged for doc_id, cluster, old_id in row.clusters}
+    votes = Counter((old_id, keys.get(member)) for member, old_id in old_ids.items())
     if old := {row.doc_id: row for row in changed}:
         mentions = read_parquet(task.storage, segment.file("mentions"), ["doc_id", "cluster", "text"])
         texts = defaultdict(list)
@@ -134,10 +133,25 @@ def follow_clusters(
             if (doc_id, cluster) in keys:
                 texts[doc_id].append((cluster, text))
         for doc_id, row in old.items():
-            pairs = successors(row.names, cluster_names(texts[doc_id]))
+            pairs = successors(row.names, new_names := cluster_names(texts[doc_id]))
+            for after, own in new_names.items() if task.run.new_corrections else ():
+                ids = (row.entity_ids[c] for c, written in row.names.items() if own[0] in written)
+                old_ids[doc_id, after] = next(ids, "")
             votes.update({(row.entity_ids[before], keys[doc_id, after]) for before, after in pairs})
     yield from (Vote(old_id, names[key], key, count) for (old_id, key), count in votes.items() if key)
+    if task.run.new_corrections:
+        _note_corrected(task, segment, old_ids, keys)
     yield SegmentLinks(number, segment, keys, merges)
+
+
+def _note_corrected(
+    task: Task, segment: Segment, old_ids: dict[tuple[str, int], str], keys: dict[tuple[str, int], str]
+) -> None:
+    """Where the clusters that a new correction names were, and where they are now."""
+    for profile in decode_profiles(read_parquet(task.storage, segment.file("profiles"))):
+        rules = {rule for rule, _ in task.run.linking.link_rules.sides_naming(profile)}
+        for rule in rules & task.run.new_corrections:
+            task.count((rule, old_ids.get(profile[:2], ""), keys[profile[:2]]), group="corrected_clusters")
 
 
 def find_heir(

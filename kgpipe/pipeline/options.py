@@ -96,6 +96,7 @@ def plan_run(request: Request) -> Run:
         linking=linking,
         erased=erased,
         erasures=erasures,
+        earlier_corrections=frozenset(LinkingOptions.from_dict(inherited.get("linking") or {}).corrections),
         code={
             "reading": fingerprints.of_reading(),
             "segments": fingerprints.of_segments(),

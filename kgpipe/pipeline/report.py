@@ -1,10 +1,12 @@
 """The run report, for schedulers. It names no entity and quotes no document."""
 
 import time
+from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any
 
 from kgpipe import __version__
+from kgpipe.link.catalogue.corrections import OF_FACTS
 from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Tally
 from kgpipe.read.records.ids import id_key
@@ -67,6 +69,7 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             for position, person, namesakes in run.erasures
         ],
         "ids_with_erased_names": counts["ids_with_erased_names"],
+        "new_corrections": _effects(run, tally) if run.partitions else [],
         "repaired": sorted(run.damaged),
         "model": run.model,
         "options": run.options
@@ -89,6 +92,30 @@ def _row_changes(run: Run, tally: Tally, table: str) -> dict[str, int | None]:
         return dict.fromkeys(counts)
     counts["removed"] -= tally.counts[f"{table}_merged"]
     return dict(counts)
+
+
+def _effects(run: Run, tally: Tally) -> list[dict[str, Any]]:
+    """Of each new correction, on the clusters or the claims that it names."""
+    moves = defaultdict(list)
+    for (rule, old_id, key), clusters in tally.groups["corrected_clusters"].items():
+        moves[rule].append((old_id, key, clusters))
+    effects = []
+    for rule in sorted(run.new_corrections):
+        if run.linking.corrections[rule].action in OF_FACTS:
+            effects.append({"correction": rule, "claims": tally.groups["corrections"][rule, False]})
+            continue
+        known = [(old_id, key) for old_id, key, _ in moves[rule] if old_id]
+        before = len({old_id for old_id, _ in known})
+        effects.append(
+            {
+                "correction": rule,
+                "clusters": sum(clusters for *_, clusters in moves[rule]),
+                "entities_before": before,
+                "entities": len({key for _, key, _ in moves[rule]}),
+                "changed": not len(known) == before == len({key for _, key in known}),
+            }
+        )
+    return effects
 
 
 def timestamp(seconds: float) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from kgpipe import __version__
 from kgpipe.facts.rows import Policy
+from kgpipe.link.catalogue.corrections import Correction
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.options import LinkingOptions
 from kgpipe.pipeline.erasure.finding import Erasure
@@ -34,6 +35,7 @@ class Run:
     schema: Schema
     options: dict[str, Any]
     linking: LinkingOptions
+    earlier_corrections: frozenset[Correction]
     code: dict[str, str]  # the fingerprints of reading, of what segments hold, of linking and of RDF
     locations: Locations
     size: int  # about how many characters it handles
@@ -66,6 +68,12 @@ class Run:
     def policy(self) -> Policy:
         return Policy(self.schema, self.options["min_confidence"], self.partitions)
 
+    @cached_property
+    def new_corrections(self) -> frozenset[int]:
+        """By their positions."""
+        rows = enumerate(self.linking.corrections)
+        return frozenset(number for number, row in rows if row not in self.earlier_corrections)
+
     @property
     def read_options(self) -> ReadOptions:
         text_field, id_field = self.options["text_field"], self.options["id_field"]
@@ -86,6 +94,7 @@ class Run:
     def segment_fingerprint(self) -> str:
         options = [self.options[name] for name in ("base_iri", "carry_fields", "ids_per_file")]
         options += [len(self.erased.people)]  # any text may hold a name
+        options += self.linking.cannot_links  # they split clusters
         return _fingerprint(self.code["segments"], self.model["fingerprint"], self.schema.to_dict(), options)
 
     @property

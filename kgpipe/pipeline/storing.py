@@ -13,7 +13,7 @@ from kgpipe.facts.claims import find_claims
 from kgpipe.facts.job_titles import titles_by_mention
 from kgpipe.link.matching.namesakes import group_profiles
 from kgpipe.link.matching.rows import GroupedProfile
-from kgpipe.link.profiles.demonyms import separate_languages
+from kgpipe.link.profiles.mending import mend_clusters
 from kgpipe.link.profiles.profile import Profile, profile_document
 from kgpipe.pipeline.comparing import KeptReject, Removed
 from kgpipe.pipeline.decision import OldSegment
@@ -105,18 +105,22 @@ def write_segment(
         task.write("segments", segment.rdf_file, task.triples("documents", tables["documents"])["provenance"])
         stored_profiles = tables["profiles"]
     task.count("documents", len(stored_profiles), "rows")
-    profiles = [
-        Profile._make(
-            (doc_id, *head, tuple(map(tuple, forms)), tuple(map(tuple, traits)), near, words, topic)
-        )
-        for doc_id, encoded in rows_of(stored_profiles)
-        for *head, forms, traits, near, words, topic in json.loads(encoded)
-    ]
+    profiles = decode_profiles(stored_profiles)
     if run.linking.corrections:
         for mark in {mark for profile in profiles for mark in run.linking.link_rules.sides_naming(profile)}:
             task.count(mark, group="corrections")
     yield from group_profiles(run.linker, number, profiles)
     yield NewSegment(number, segment)
+
+
+def decode_profiles(stored: pa.Table) -> list[Profile]:
+    return [
+        Profile._make(
+            (doc_id, *head, tuple(map(tuple, forms)), tuple(map(tuple, traits)), near, words, topic)
+        )
+        for doc_id, encoded in rows_of(stored)
+        for *head, forms, traits, near, words, topic in json.loads(encoded)
+    ]
 
 
 def write_rejects(task: Task, partition: int, rejects: Iterable[KeptReject]) -> None:
@@ -136,15 +140,16 @@ def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -
 
 
 def _derive(task: Task, versions: list[Version]) -> dict[str, pa.Table]:
-    schema = task.run.schema
+    schema, rules = task.run.schema, task.run.linking.link_rules
     rows: dict[str, list[Any]] = {name: [] for name in SCHEMAS}
     for version in versions:
         version, document = _as_stored(task, version)
         doc_id, text = document.doc_id, document.text
         extraction = decode_extraction(version.extraction, text) if version.extraction else Extraction()
-        extraction = separate_languages(text, extraction, schema)
+        mended = mend_clusters(text, extraction, schema, rules.marks_in(doc_id))
+        extraction = mended.extraction
         titles = titles_by_mention(document, extraction)
-        profiles = [profile[1:] for profile in profile_document(doc_id, text, extraction, schema)]
+        profiles = [profile[1:] for profile in profile_document(doc_id, text, mended, schema, document.date)]
         rows["documents"].append([getattr(document, name) for name in SCHEMAS["documents"].names])
         rows["extractions"].append(version)
         rows["mentions"] += (

@@ -6,8 +6,10 @@ Mentions with one text, or with one third field, are a cluster.
 import json
 import re
 
+from kgpipe.link.catalogue.corrections import LinkRules
 from kgpipe.link.linker import link_profiles
 from kgpipe.link.options import LinkingOptions
+from kgpipe.link.profiles.mending import mend_clusters
 from kgpipe.link.profiles.profile import profile_document
 from kgpipe.records import Extraction, Mention, Relation
 from kgpipe.schema import Schema, schema_file
@@ -30,16 +32,20 @@ def parse(marked, relations=()):
     return text, Extraction(tuple(mentions), found)
 
 
-def profiles_of(documents):
+def profiles_of(documents, corrections=(), date=None):
     """A document is its marked text, or that and its relations. Ids are "0", "1" and so on."""
     parsed = [parse(document) if isinstance(document, str) else parse(*document) for document in documents]
-    return [
-        p for number, document in enumerate(parsed) for p in profile_document(str(number), *document, SCHEMA)
-    ]
+    rules, profiles = LinkRules(corrections), []
+    for number, (text, extraction) in enumerate(parsed):
+        mended = mend_clusters(text, extraction, SCHEMA, rules.marks_in(str(number)))
+        profiles += profile_document(str(number), text, mended, SCHEMA, date)
+    return profiles
 
 
 def link(documents, **options):
-    return link_profiles(profiles_of(documents), SCHEMA, LinkingOptions(**options))
+    return link_profiles(
+        profiles_of(documents, options.get("corrections", ())), SCHEMA, LinkingOptions(**options)
+    )
 
 
 def first_entities(documents, **options):

@@ -9,7 +9,7 @@ from kgpipe.link.catalogue.corrections import Correction, WrongFacts, read_corre
 from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.link.matching import namesakes
 from kgpipe.link.options import LinkingOptions, add_linking_arguments, linking_options_from
-from tests.link.markup import SCHEMA, first_entities, pattern
+from tests.link.markup import SCHEMA, first_entities, link, pattern
 
 HEADER = "action,name,other_name,doc_id,other_doc_id,predicate\n"
 
@@ -75,6 +75,30 @@ def test_a_cannot_link_holds_through_a_third_name_and_in_a_crowd(monkeypatch):
     assert result[5] != result[9] and len(set(result)) == 2
 
 
+@pytest.mark.parametrize(
+    ("marked", "row"),
+    [
+        ("[Acme Group|ORG|a] owns [Acme|ORG|a].", "cannot_link,Acme,acme group"),
+        ("[Ida Roke|PER|a] met [Roke|PER|a].", "cannot_link,Roke,Ida Roke"),
+        ("[Ida Roke|PER] met [Roke|PER].", "cannot_link,Roke,Ida Roke,0,0"),
+        ("[pain|MISC|a] or [ache|MISC|a]", "cannot_link,pain,ache"),
+        ("[Acme Inc|ORG|a] owns [Acme Ltd|ORG|a].", "cannot_link,Acme Inc,Acme Ltd"),
+    ],
+)
+def test_a_cannot_link_splits_a_cluster(marked, row):
+    assert len(link([marked])) == 1
+    assert len(link([marked], corrections=corrections(row))) == 2
+
+
+def test_the_names_on_a_merges_row_undo_it():
+    documents = [
+        "The [U.S. Supreme Court|ORG|a] met. The [Supreme Court|ORG|a] ruled.",
+        "The [Supreme Court|ORG] of the [US|LOC] met.",
+    ]
+    assert pattern(documents) == "aa"
+    assert pattern(documents, corrections=corrections("cannot_link,Supreme Court,US Supreme Court")) == "ab"
+
+
 def test_a_must_link_explains_itself():
     entity = first_entities(["[Acme|ORG]", "[Globex|ORG]"], corrections=corrections("must_link,Acme,Globex"))[
         0
@@ -85,7 +109,7 @@ def test_a_must_link_explains_itself():
 def test_wrong_facts():
     rows = "wrong_fact,Ada Quill,Lima,,,place of birth", "Wrong fact,Ada Quill,1950,d1,,wdt:P569"
     options = LinkingOptions(corrections(*rows))
-    assert options.has_wrong_facts and not LinkingOptions().has_wrong_facts
+    assert options.corrects_facts and not LinkingOptions().corrects_facts
     rejecting = options.wrong_facts.rejecting
     assert rejecting(["Quill", "Dr. Ada Quill"], "P19", ["LIMA"], "any") == {1}
     assert not rejecting(["Ada Quill"], "P20", ["Lima"], "any")

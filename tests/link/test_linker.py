@@ -179,9 +179,11 @@ def check_invariants(profiles, entities):
     assert sorted(m for entity in entities for m in entity.members) == sorted(p[:2] for p in profiles)
     assert len({entity.key for entity in entities}) == len(entities)
     for entity in entities:
-        tree = networkx.Graph([(merge[:2], merge[3:5]) for merge in entity.merges])
+        across = [merge for merge in entity.merges if merge[:2] != merge[3:5]]
+        assert {merge[:2] for merge in entity.merges} <= set(entity.members)
+        tree = networkx.Graph([(merge[:2], merge[3:5]) for merge in across])
         tree.add_nodes_from(entity.members)
-        assert networkx.is_tree(tree) and len(tree) == len(entity.members) == len(entity.merges) + 1
+        assert networkx.is_tree(tree) and len(tree) == len(entity.members) == len(across) + 1
         assert all(0.5 <= merge.score <= 1 and merge.reason for merge in entity.merges)
 
 

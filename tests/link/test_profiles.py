@@ -5,10 +5,12 @@ import pytest
 from kgpipe.link.profiles.demonyms import separate_languages
 from tests.link.markup import SCHEMA, first_entities, parse, profiles_of
 
+UNCHECKED = ("setting", "sort", "role", "form", "locality")
+
 
 def traits(marked, relations=()):
     found = profiles_of([(marked, relations)])[0].traits
-    return {f"{slot}={value}" for slot, value, _ in found if slot not in ("setting", "sort", "role", "form")}
+    return {f"{slot}={value}" for slot, value, _ in found if slot not in UNCHECKED}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from kgpipe.evaluation.chains import ChainMention
 from kgpipe.evaluation.corpora.cdcr import CdcrCorpus
 from kgpipe.evaluation.linking import Item, Problem
 from kgpipe.labelled.docred import join_tokens
+from kgpipe.link.profiles.mending import Mended
 from kgpipe.link.profiles.profile import Profile, profile_document
 from kgpipe.records import Extraction, Mention
 from kgpipe.schema import EntityType, Kind, Schema
@@ -32,7 +33,8 @@ def gold_mention_problem(corpus: CdcrCorpus, mentions: Sequence[ChainMention]) -
     for doc_id, listed in by_document.items():
         listed.sort(key=lambda mention: (mention.sentence, mention.start, mention.end))
         clusters |= {mention: cluster for cluster, mention in enumerate(listed)}
-        profiles += profile_document(doc_id, *_as_extracted(corpus, listed), SCHEMA)
+        text, extraction = _as_extracted(corpus, listed)
+        profiles += profile_document(doc_id, text, Mended(extraction, {}), SCHEMA)
     items = [Item(m.chain, (m.doc_id, clusters[m]), m.text, m.head_lemma) for m in mentions]
     return Problem(SCHEMA, profiles, items)
 

@@ -5,6 +5,7 @@ import json
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from kgpipe.records import Span
 
 _DWIE_TYPES = frozenset({"type::person", "type::organization", "type::location"})
 _WIKI_FAIR_TYPES = frozenset({"Q215627", "Q43229", "Q27096213"})  # person, organization, geographic entity
-_LAYOUTS = "DWIE in DocRED's layout with `links`, Wiki-Fair's JSON Lines, or a corpus in the layout of ECB+"
+_LAYOUTS = "DWIE with its links, Wiki-Fair's JSON Lines, or a corpus in the layout of ECB+"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def read_linked(path: Path) -> list[LinkedDocument]:
                 if "documents" in record:
                     documents += _parse_case(record)
                 else:
-                    parse = _parse_dwie if "vertexSet" in record else _parse_wiki_fair
+                    parse = _parse_wiki_fair if "text" in record else _parse_dwie
+                    parse = _parse_dwie_spans if "relations" in record and "text" in record else parse
                     documents.append(LinkedDocument(f"{file.name}:{number}", *parse(record)))
             except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
                 raise KgpipeError(
@@ -43,6 +45,11 @@ def read_linked(path: Path) -> list[LinkedDocument]:
     if not any(document.entities for document in documents):
         raise KgpipeError(f"{path} links no person, organisation or place. Give {_LAYOUTS}.")
     return documents
+
+
+def by_case(documents: list[LinkedDocument]) -> list[list[LinkedDocument]]:
+    """The documents of each small case."""
+    return [list(case) for _, case in groupby(documents, lambda d: d.doc_id.rpartition("/")[0])]
 
 
 def _records(file: Path) -> list[Any]:
@@ -88,6 +95,14 @@ def _parse_dwie(record: dict[str, Any]) -> tuple[str, dict[str, list[Span]]]:
                 tokens, (start, end) = places[mention["sent_id"]], mention["pos"]
                 entities[link].append(Span(tokens[start].start, tokens[end - 1].end))
     return text, dict(entities)
+
+
+def _parse_dwie_spans(record: dict[str, Any]) -> tuple[str, dict[str, list[Span]]]:
+    entities = defaultdict(list)
+    for entity in record["entities"]:
+        if entity["link"] and not _DWIE_TYPES.isdisjoint(f"type::{name}" for name in entity["types"]):
+            entities[entity["link"]] += map(Span._make, entity["mentions"])
+    return record["text"], dict(entities)
 
 
 def _parse_wiki_fair(record: dict[str, Any]) -> tuple[str, dict[str, list[Span]]]:

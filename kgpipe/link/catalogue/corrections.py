@@ -10,6 +10,7 @@ from kgpipe.link.catalogue.sheets import column_name, read_sheet, refuse
 from kgpipe.link.matching.candidates import Mark
 from kgpipe.link.names.folding import fold, tidy
 from kgpipe.link.names.keys import read_name
+from kgpipe.link.profiles.mending import MarksOf
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.schema import Schema
 from kgpipe.text.decoding import decode_file
@@ -24,6 +25,9 @@ OF_FACTS = WRONG_FACT, RIGHT_FACT
 _SYNONYMS = {"subject": "name", "object": "other_name", "doc": "doc_id", "other_doc": "other_doc_id"}
 
 Selector = tuple[str, str]  # a name as written but for its case, and a document's id or nothing
+_Distance = tuple[
+    bool, int, bool
+]  # a selector is for all documents; the form's rank; it is spelled otherwise
 
 
 class Correction(NamedTuple):
@@ -124,28 +128,43 @@ class LinkRules:
         selectors = self._selectors(profile) if self._by_key else ()
         return {mark for _, selector in selectors for mark in self._sides[selector]}
 
+    def marks_in(self, doc_id: str) -> MarksOf | None:
+        """For parting the names of one cluster."""
+
+        def marks_of(surface: str, key: str) -> frozenset[Mark]:
+            return frozenset(self._closest_sides(sorted(self._matching(surface, key, (doc_id, "")))))
+
+        return marks_of if self._marks else None
+
     def apply(self, profile: Profile) -> tuple[int | None, tuple[Mark, ...]]:
         """Its chain of must-links, and its sides of cannot-links. The closest selector has the say."""
         if not self._by_key:
             return None, ()
-        selectors = [selector for _, selector in sorted(self._selectors(profile))]
+        ranked = sorted(self._selectors(profile))
+        component = next((self._component[s] for _, s in ranked if s in self._component), None)
+        return component, self._closest_sides(ranked)
+
+    def _closest_sides(self, ranked: list[tuple[_Distance, Selector]]) -> tuple[Mark, ...]:
         sides: dict[int, bool] = {}
-        for selector in selectors:
+        for _, selector in ranked:
             for rule, side in self._marks.get(selector, ()):
                 sides.setdefault(rule, side)
-        component = next((self._component[s] for s in selectors if s in self._component), None)
-        return component, tuple(sides.items())
+        return tuple(sides.items())
 
-    def _selectors(self, profile: Profile) -> Iterator[tuple[tuple[bool, bool, int], Selector]]:
+    def _selectors(self, profile: Profile) -> Iterator[tuple[_Distance, Selector]]:
         for position, (surface, key) in enumerate(profile.forms):
-            written = _written(surface)
             # Without a document, "Marlowe" means those known by no fuller name, not every Marlowe.
-            is_short_form = key != profile.key and key in profile.key.split()
-            for doc_id in (profile.doc_id,) if is_short_form else (profile.doc_id, ""):
-                for selector in self._by_key.get((key, doc_id), set()) | self._by_key.get(
-                    (written, doc_id), set()
-                ):
-                    yield (not doc_id, selector[0] != written, position), selector
+            is_short_form = key != profile.key and set(key.split()) < set(profile.key.split())
+            doc_ids = (profile.doc_id,) if is_short_form else (profile.doc_id, "")
+            yield from self._matching(surface, key, doc_ids, position)
+
+    def _matching(
+        self, surface: str, key: str, doc_ids: tuple[str, ...], position: int = 0
+    ) -> Iterator[tuple[_Distance, Selector]]:
+        written = _written(surface)
+        for doc_id in doc_ids:
+            for selector in {*self._by_key.get((key, doc_id), ()), *self._by_key.get((written, doc_id), ())}:
+                yield (not doc_id, position, selector[0] != written), selector
 
 
 @lru_cache(maxsize=1 << 16)

@@ -9,28 +9,44 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import exp
 
-from kgpipe.link.matching.candidates import Candidate, CandidateIndex
+from kgpipe.link.matching.candidates import Candidate, CandidateIndex, Member
 from kgpipe.link.matching.description import Votes
-from kgpipe.link.matching.rows import BlockEntry, Edge, Neighbour
-from kgpipe.link.matching.scorer import Verdict, explain
+from kgpipe.link.matching.rows import ONE_READING, STATEMENT, BlockEntry, Edge, Neighbour
+from kgpipe.link.matching.scorer import Verdict, explain, probability
 from kgpipe.link.matching.setup import Setup
+from kgpipe.link.names.institutions import split_owner
+from kgpipe.link.names.keys import FUNCTION_WORDS, UNNAMED, read_name
+from kgpipe.link.names.lexicon import gazetteer
 from kgpipe.link.names.variants import names_clash, sound_of, spelling_match, variants
+from kgpipe.link.profiles.traits import STATED
 
 BLOCK_SIZE = 5000  # a block keeps so many of the largest under their own name, and as many others
 _MAX_NAMES = 4
 _MAX_ALIASES = 8
 _ALIAS_SHARE = 0.1  # a rarer alias is more often a mistake of coreference
-_NAME, _SOUND, _ENTRY = "=", "~", "@"
-_SHAPES_BY_DOUBT = ("description", "acronym", "word", "bare", "term", "words", "full", "place")
+_WITNESSES = 8
+_NAME, _SOUND, _ENTRY, _OWNED, _PAIR = "=", "~", "@", "^", "&"
+_SHAPES_BY_DOUBT = ("description", "generic", "acronym", "word", "bare", "term", "words", "full", "place")
 
 
 def same_name_match(a: Candidate, b: Candidate) -> str:
     return "same_" + (a.shape if a.shape == b.shape else min(a.shape, b.shape, key=_SHAPES_BY_DOUBT.index))
 
 
-def block_entries(candidate: Candidate, packed: bytes, votes: Votes) -> Iterator[BlockEntry]:
-    own_names, attested = _by_key(votes.names)[:_MAX_NAMES], dict(_by_key(votes.forms)[:_MAX_ALIASES])
-    short_names = {key: "alias" for key, count in attested.items() if count >= _ALIAS_SHARE * candidate.size}
+def block_entries(
+    candidate: Candidate, packed: bytes, votes: Votes, aliases: dict[str, list[tuple[float, Member]]]
+) -> Iterator[BlockEntry]:
+    """`aliases` has the members that a document pairs with each unlike name, and how firmly it does."""
+    for key, found in aliases.items():
+        found = sorted(found, reverse=True)
+        match = "stated_alias" if found[0][0] == STATED else "alias"
+        block, members = _PAIR + "|".join(sorted((key, candidate.key))), [member for _, member in found]
+        yield BlockEntry(block, candidate.id, match, len(found), packed, tuple(members[:_WITNESSES]))
+    named = {f: n for f, n in votes.forms.items() if read_name(f[0], candidate.kind).shape not in UNNAMED}
+    own_names, attested = _by_key(votes.names)[:_MAX_NAMES], dict(_by_key(named)[:_MAX_ALIASES])
+    short_names = {
+        key: "short_form" for key, count in attested.items() if count >= _ALIAS_SHARE * candidate.size
+    }
     blocks = [_ENTRY + iri for iri in sorted(candidate.iris)]
     for key, _ in own_names:
         blocks.append(_NAME + key)
@@ -38,6 +54,8 @@ def block_entries(candidate: Candidate, packed: bytes, votes: Votes) -> Iterator
             short_names |= variants(key, candidate.kind)
         if candidate.shape != "description" and len(key) > 3:
             blocks.append(_SOUND + sound_of(key))
+        if candidate.kind != "person" and (owned := split_owner(key)):
+            blocks.append(f"{_OWNED}{owned[0]}|{sorted(set(owned[1].split()) - FUNCTION_WORDS)}")
     for block in dict.fromkeys(blocks):
         yield BlockEntry(block, candidate.id, "", 0, packed)
     for key, match in short_names.items():
@@ -54,6 +72,9 @@ def _by_key(counts: dict[tuple[str, str], int]) -> list[tuple[str, int]]:
 
 def find_edges(setup: Setup, block: str, entries: Iterable[BlockEntry]) -> Iterator[Edge | Neighbour]:
     if len(list(islice(entries, 2))) < 2:
+        return
+    if block.startswith(_PAIR):
+        yield from _alias_edges(heapq.nlargest(BLOCK_SIZE, entries), setup)
         return
     if not (own := heapq.nlargest(BLOCK_SIZE, (entry for entry in entries if not entry.match))):
         return
@@ -72,7 +93,27 @@ def find_edges(setup: Setup, block: str, entries: Iterable[BlockEntry]) -> Itera
         yield from _best_edge(candidate, matches, len(shortened) - len(matches), setup)
 
 
+def _alias_edges(entries: list[BlockEntry], setup: Setup) -> Iterator[Edge | Neighbour]:
+    """Between candidates of two unlike names, which have a document in common that takes them for one."""
+    larger: dict[str, tuple[BlockEntry, Member]] = {}
+    for entry in entries:
+        rare = Candidate.unpack(entry.packed)
+        own = next((member for member in entry.witnesses if member[0] in larger), None)
+        other, witness = larger[own[0]] if own else (None, None)
+        larger = {member[0]: (entry, member) for member in entry.witnesses} | larger
+        if other is None or rare.key == (common := Candidate.unpack(other.packed)).key:
+            continue
+        attested = min(entry.attested, other.attested)
+        verdict = setup.scorer.compare(entry.match, rare, common, attested)
+        if verdict.logit >= setup.least_logit and not rare.is_barred_from(common):
+            basis = STATEMENT if entry.match == "stated_alias" else ONE_READING if attested == 1 else ""
+            edge = _edge(rare, common, verdict, probability(verdict.logit), setup)
+            yield from with_neighbours(edge._replace(clusters=(*own, *witness), basis=basis))
+
+
 def _peer_match(block: str, a: Candidate, b: Candidate) -> str | None:
+    if block.startswith(_OWNED):
+        return None if a.key == b.key else "same_owner"
     if block.startswith(_SOUND):
         return None if a.key == b.key else spelling_match(a.key, b.key)
     return "catalogue" if block.startswith(_ENTRY) else same_name_match(a, b)
@@ -96,12 +137,16 @@ def _best_edge(
     odds = exp(verdict.logit) / (1 + sum(rivals) + unseen * min(rivals, default=0.0))
     if odds < exp(setup.least_logit):
         return
-    allowance = verdict.logit - setup.scorer.objection(candidate, best) - setup.least_logit
-    yield Edge(
-        candidate.id, best.id, round(odds / (1 + odds), 3), allowance, explain(verdict, candidate, best)
-    )
-    yield Neighbour(candidate.id, best.id)
-    yield Neighbour(best.id, candidate.id)
+    yield from with_neighbours(_edge(candidate, best, verdict, odds / (1 + odds), setup))
+
+
+def _edge(source: Candidate, target: Candidate, verdict: Verdict, score: float, setup: Setup) -> Edge:
+    allowance = verdict.logit - setup.scorer.objection(source, target) - setup.least_logit
+    return Edge(source.id, target.id, round(score, 3), allowance, explain(verdict, source, target))
+
+
+def with_neighbours(edge: Edge) -> tuple[Edge, Neighbour, Neighbour]:
+    return edge, Neighbour(edge.source, edge.target), Neighbour(edge.target, edge.source)
 
 
 def _may_match(match: str, short: Candidate, long: Candidate) -> bool:
@@ -110,6 +155,9 @@ def _may_match(match: str, short: Candidate, long: Candidate) -> bool:
     if match == "catalogue" or match.startswith("same_"):
         return True
     if match == "acronym" and short.shape != "acronym" and len(short.key) < 4:
+        return False
+    owned = split_owner(long.key) if match == "owned" and "owner" not in short.traits else None
+    if owned and gazetteer().places[owned[0]].is_region:  # the Iowa Democratic Party is a branch
         return False
     kinds = {short.kind, long.kind}
     return kinds != {"person", "place"} and not names_clash(short.key, long.key, kinds == {"person"})
@@ -121,6 +169,8 @@ def _are_rivals(a: Candidate, b: Candidate, setup: Setup) -> bool:
         return True
     if a.key == b.key:
         return setup.scorer.compare(same_name_match(a, b), a, b).logit < setup.least_logit
+    if (owned := split_owner(a.key)) and (other_owned := split_owner(b.key)):
+        return owned[0] != other_owned[0]
     if a.kind == b.kind == "person":
         return names_clash(a.key, b.key, people=True)
     return not (

@@ -8,8 +8,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from kgpipe.link.matching.candidates import Candidate
-from kgpipe.link.matching.description import Votes, describe
-from kgpipe.link.matching.rows import Assignment, Edge, InComponent, Label, LinkedEntity, Merge, Summary
+from kgpipe.link.matching.description import HUB, Votes, describe
+from kgpipe.link.matching.rows import (
+    ONE_READING,
+    STATEMENT,
+    Assignment,
+    Edge,
+    InComponent,
+    Label,
+    LinkedEntity,
+    Merge,
+    Summary,
+)
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.names.variants import names_clash
 
@@ -22,12 +32,14 @@ class _Cluster:
         self.parts = [summary]
         self.keys = [self.whole.key]
 
-    def clashes_with(self, other: "_Cluster") -> bool:
+    def clashes_with(self, other: "_Cluster", basis: str) -> bool:
         ours, theirs = self.whole, other.whole
         if ours.is_barred_from(theirs):
             return True
-        if ours.iris & theirs.iris:
+        if ours.iris & theirs.iris or basis == STATEMENT:
             return False
+        if basis == ONE_READING and max(ours.size, theirs.size) >= HUB:
+            return True
         people = ours.kind == theirs.kind == "person"
         # Names that a cluster holds already were put there by the user, or have passed this test.
         return any(
@@ -64,14 +76,17 @@ def cluster_component(
         (edge for row in component for edge in row.edges), key=lambda e: (e.score, e), reverse=True
     )
     merges = defaultdict(list)
-    for source, target, score, allowance, reason in edges:
+    for source, target, score, allowance, reason, witnesses, basis in edges:
         if target not in clusters or clusters[source] is clusters[target]:
             continue
         small, large = sorted((clusters[source], clusters[target]), key=lambda c: (c.whole.size, c.whole.id))
-        if large.clashes_with(small) or allowance + setup.scorer.objection(small.whole, large.whole) < 0:
+        if (
+            large.clashes_with(small, basis)
+            or allowance + setup.scorer.objection(small.whole, large.whole) < 0
+        ):
             continue
         large.absorb(small)
-        merges[source].append(Merge(*anchors[source], *anchors[target], score, reason))
+        merges[source].append(Merge(*(witnesses or anchors[source] + anchors[target]), score, reason))
         clusters.update((part.candidate_id, large) for part in small.parts)
     for candidate_id, cluster in clusters.items():
         if candidate_id == cluster.whole.id:

@@ -12,13 +12,14 @@ from operator import attrgetter
 from zlib import crc32
 
 from kgpipe.link.matching.blocks import block_entries, same_name_match
-from kgpipe.link.matching.candidates import Candidate, CandidateIndex, commonest
+from kgpipe.link.matching.candidates import Candidate, CandidateIndex, Member, commonest
 from kgpipe.link.matching.description import Votes
+from kgpipe.link.matching.features import match_within_document, within_feature
 from kgpipe.link.matching.rows import BlockEntry, GroupedProfile, Membership, Summary
-from kgpipe.link.matching.scorer import explain, probability
+from kgpipe.link.matching.scorer import explain, explain_within_document, probability
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.profiles.profile import Profile
-from kgpipe.link.profiles.traits import APART, STATED
+from kgpipe.link.profiles.traits import ALIAS, APART, FORMER, STATED
 
 SEEDS = 2000
 _STATED_VOTES = 3  # "is a company" says more of a kind than the model's type does
@@ -39,7 +40,7 @@ def group_profiles(setup: Setup, segment: int, profiles: Iterable[Profile]) -> I
             group = _NAMED + profile.key
         # Corrected profiles must be seeds. The checksum makes seeds a fair sample of the rest.
         information = sum(
-            [strength for slot, _, strength in profile.traits if slot not in ("setting", APART)]
+            [strength for slot, _, strength in profile.traits if slot not in ("setting", "around", APART)]
         )
         corrected = len(marks) + setup.rules.names_document(profile.doc_id)
         rank = (-corrected, -information, crc32(profile.doc_id.encode()), profile.doc_id, profile.cluster)
@@ -49,20 +50,38 @@ def group_profiles(setup: Setup, segment: int, profiles: Iterable[Profile]) -> I
 class _Growing:
     """A candidate while it takes in members."""
 
-    def __init__(self, candidate: Candidate, profile: Profile, segment: int) -> None:
-        self.candidate = candidate
-        self.votes = Votes({}, {}, {}, {})
+    def __init__(self, candidate: Candidate, profile: Profile, segment: int, setup: Setup) -> None:
+        self.candidate, self._setup = candidate, setup
+        self.votes = Votes({}, {}, {}, {}, {})
+        self.aliases: dict[str, list[tuple[float, Member]]] = {}
         self.segments = {segment: None}
-        self.members: list[tuple[int, str, int, tuple]] = [(segment, profile.doc_id, profile.cluster, ())]
+        self.members: list[tuple] = [
+            (segment, profile.doc_id, profile.cluster, (), self._other_names(profile))
+        ]
         self.count(profile)
 
-    def admit(self, newcomer: Candidate, segment: int, score: float, reason: str) -> None:
-        doc_id, cluster, name = newcomer.anchor
+    def admit(self, profile: Profile, segment: int, score: float, reason: str) -> None:
         self.segments[segment] = None
-        self.members.append((segment, doc_id, cluster, (name, *self.candidate.anchor, score, reason)))
+        merge = profile.name, *self.candidate.anchor, score, reason
+        self.members.append((segment, profile.doc_id, profile.cluster, merge, self._other_names(profile)))
+
+    def _other_names(self, profile: Profile) -> tuple[tuple[str, str, float, str], ...]:
+        """Why its cluster holds each further name."""
+        found = []
+        for key, surface in {key: surface for surface, key in profile.forms[:0:-1]}.items():
+            if key != profile.key:
+                match = match_within_document(key, profile.key, profile.kind)
+                score = round(probability(self._setup.scorer.weights[within_feature(match)]), 3)
+                found.append((surface, profile.name, score, explain_within_document(match)))
+        return tuple(found)
 
     def count(self, profile: Profile) -> None:
-        names, forms, types, kinds = self.votes
+        names, forms, types, kinds, former = self.votes
+        for slot, key, strength in profile.traits:
+            if slot == ALIAS:
+                self.aliases.setdefault(key, []).append((strength, (*profile[:2], profile.name)))
+            elif slot == FORMER:
+                former[key] = former.get(key, 0) + 1
         names[profile.forms[0]] = names.get(profile.forms[0], 0) + 1
         for form in profile.forms[1:]:
             forms[form] = forms.get(form, 0) + 1
@@ -93,7 +112,7 @@ class _Growing:
         packed = self.candidate.pack()
         yield Summary(self.candidate.id, packed, tuple(self.votes), tuple(self.segments))
         if not group.startswith(_ALONE):
-            yield from block_entries(self.candidate, packed, self.votes)
+            yield from block_entries(self.candidate, packed, self.votes, self.aliases)
 
 
 def split_namesakes(
@@ -107,12 +126,12 @@ def split_namesakes(
         newcomer = Candidate(profile, row.marks, [row.entry] if row.entry else ())
         if choice := _choose(newcomer, index, group, setup):
             chosen = growing[choice[0]]
-            chosen.admit(newcomer, row.segment, *choice[1:])
+            chosen.admit(profile, row.segment, *choice[1:])
             chosen.candidate.absorb(newcomer)
             chosen.count(profile)
         else:
             index.candidates.append(newcomer)
-            growing.append(_Growing(newcomer, profile, row.segment))
+            growing.append(_Growing(newcomer, profile, row.segment, setup))
     if group.startswith(_LISTED):
         _keep_entry_for_one(index.candidates, group.removeprefix(_LISTED), setup)
     if len(seeds) == SEEDS:
@@ -123,10 +142,10 @@ def split_namesakes(
             newcomer = Candidate(profile, row.marks)
             choice = _choose(newcomer, index, group, setup)
             if choice and newcomer.marks <= growing[choice[0]].candidate.marks:
-                growing[choice[0]].admit(newcomer, row.segment, *choice[1:])
+                growing[choice[0]].admit(profile, row.segment, *choice[1:])
                 yield from growing[choice[0]].take_memberships()
             else:
-                yield from _Growing(newcomer, profile, row.segment).finish(group)
+                yield from _Growing(newcomer, profile, row.segment, setup).finish(group)
     for candidate in growing:
         yield from candidate.finish(group)
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# The bases of edges between unlike names: a text or a catalogue says so, or the model read one document so.
+STATEMENT, ONE_READING = "statement", "one reading"
+
 
 class GroupedProfile(NamedTuple):
     group: str  # its name, or the must-link or the catalogue entry that it belongs to
@@ -20,6 +23,9 @@ class Membership(NamedTuple):
     doc_id: str
     cluster: int
     reason: tuple  # the further fields of a `Merge`; none for the candidate's first member
+    other_names: tuple[
+        tuple[str, str, float, str], ...
+    ]  # in the cluster: a name, the main one, score, reason
 
 
 class Summary(NamedTuple):
@@ -35,6 +41,7 @@ class BlockEntry(NamedTuple):
     match: str  # how the block's name derives from the candidate's; empty if it is its own
     attested: int  # the documents that use both names for it
     packed: bytes
+    witnesses: tuple[tuple[str, int, str], ...] = ()  # its clusters in some of them, in a block of two names
 
 
 class Edge(NamedTuple):
@@ -43,6 +50,8 @@ class Edge(NamedTuple):
     score: float
     allowance: float  # the objection, as a logit, that it can outweigh
     reason: str
+    clusters: tuple = ()  # the two that the reason speaks of, unless any will do
+    basis: str = ""
 
 
 class Neighbour(NamedTuple):

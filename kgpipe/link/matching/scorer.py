@@ -21,7 +21,14 @@ _MATCHES = {
     "same_place": "names of one country or region",
     "same_description": "same description",
     "catalogue": "same catalogue entry",
-    "middle": "same name but for a middle name or suffix",
+    "same_owner": "same body of the same place",
+    "middle": "same name but for a middle name",
+    "generation": "same name but for Jr. or Sr.",
+    "owned": "same name but for the place that it belongs to",
+    "members": "a party and its members",
+    "part": "part of the name",
+    "short_form": "a document uses both names for one thing",
+    "stated_alias": "a document says that both names are one thing's",
     "initials": "initials of the name",
     "surname": "surname of the name",
     "given": "first word of the name",
@@ -31,7 +38,7 @@ _MATCHES = {
     "designator": "same name but for a generic word",
     "start": "start of the name",
     "end": "end of the name",
-    "alias": "a document uses both names for one thing",
+    "alias": "the model read both names as one thing in a document",
     "spacing": "same name but for spacing",
     "plural": "singular and plural of one name",
     "spelling": "spelling variant",
@@ -77,6 +84,11 @@ def probability(logit: float) -> float:
     return 1 / (1 + exp(-max(logit, -50.0)))
 
 
+def explain_within_document(match: str | None) -> str:
+    """For two names of one cluster, which match so."""
+    return f"{_MATCHES[match]}, within one document" if match else _MATCHES["alias"]
+
+
 def explain(verdict: Verdict, a: Candidate, b: Candidate) -> str:
     parts = [_MATCHES.get(verdict.match, "same name")]
     if len(verdict.features) == 1:
@@ -94,11 +106,11 @@ def explain(verdict: Verdict, a: Candidate, b: Candidate) -> str:
         elif name == "told_apart":
             parts.append("though a text relates the two")
         elif name == "attested":
-            parts.append(_MATCHES["alias"])
-        elif detail == "neighbours":
+            parts.append(_MATCHES["short_form"])
+        elif detail == "neighbours" and value:
             parts.append("both appear with " + ", ".join(shared_neighbours(a, b)[:3]))
         elif detail == "document":
-            parts.append("same document")
+            parts.append("a document has both")
         elif detail == "words" or (detail == "topic" and value > 0.3):
             parts.append("similar wording")
     if against:

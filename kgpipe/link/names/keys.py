@@ -9,7 +9,11 @@ from cleanco.termdata import terms_by_type
 from kgpipe.link.names.folding import fold
 from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, vocabulary
 
-Shape = Literal["place", "full", "bare", "acronym", "word", "words", "term", "description", "pronoun"]
+Shape = Literal[
+    "place", "full", "bare", "acronym", "word", "words", "generic", "term", "description", "pronoun"
+]
+
+UNNAMED = ("description", "pronoun")  # shapes
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -41,14 +45,10 @@ _CALENDAR = word_set(
 )
 _PLAINLY_LEGAL = word_set("Inc Ltd Corp plc PLC LLC LLP GmbH AG S.A S.p.A N.V B.V Oyj")
 _LEGAL_CAPITALS = word_set("SA AB NV BV ASA KG")
-_NUMERALS = {
-    word: str(value)
-    for words in (
-        "one two three four five six seven eight nine ten eleven twelve",
-        "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
-    )
-    for value, word in enumerate(words.split(), 1)
-}
+_CARDINALS = "one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_NUMERALS = {word: f"{value}" for value, word in enumerate(_CARDINALS.split(), 1)}
+_NUMERALS |= {word: f"{value}th" for value, word in enumerate(_ORDINALS.split(), 1)}
 _ROMAN = {
     "x" * tens + units: str(10 * tens + value)
     for tens in range(4)
@@ -64,7 +64,9 @@ _BRACKETED_ACRONYM = re.compile(r"(?<=\w) ?\( ?[A-Z][A-Z\d.]+ ?\)?$")
 _SCORE = re.compile(r"\d[-–:]\d")
 _WEEKDAY = re.compile("(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day")
 _WORD = re.compile(r"\w+")
-_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"\d+(?:th\b)?|[+#]+")  # C++ and C# are numbered too, in their way
+_AGE = re.compile(r", \d\d?$")
+_INVERTED = re.compile(r"([A-Z][\w'-]+), ([A-Z][\w-]+(?: [A-Z][\w-]*\.?)?)")
 _LONGEST_KEY = 200
 _COMMON = 6  # a rarity
 
@@ -84,7 +86,8 @@ def read_name(surface: str, kind: str) -> Name:
     tokens = key.split() or [key]
     if len(tokens) > 1 and tokens[0] == "the":
         del tokens[0]
-    if kind != "person" and (place := gazetteer().places.get(" ".join(tokens))):
+    places, plain = gazetteer().places, " ".join(tokens)
+    if kind != "person" and (place := places.get(plain) or places.get(plain.removeprefix("state of "))):
         return Name(place.key, "place")
     if head := _calendar_word(surface, tokens) if kind == "other" else _described_as(surface, tokens, kind):
         return Name(head if head.endswith("ss") else head.removesuffix("s"), "description")
@@ -108,7 +111,7 @@ def has_legal_form(surface: str, kind: str) -> bool:
 
 
 def numbers_in(key: str) -> list[str]:
-    return sorted(_DIGITS.findall(key))
+    return sorted(_NUMBER.findall(key))
 
 
 def address_in(surface: str) -> str:
@@ -122,6 +125,10 @@ def core_of(surface: str, kind: str) -> str:
     surface = _BRACKETED_ACRONYM.sub("", surface)
     if kind == "place":
         surface = surface.removesuffix(address_in(surface))
+    elif kind == "person":
+        surface = _AGE.sub("", surface)
+        if (inverted := _INVERTED.fullmatch(surface)) and _may_be_given(inverted[2]):  # "Curie, Marie"
+            surface = f"{inverted[2]} {inverted[1]}"
     words = surface.split()
     if kind == "place" and len(words) > 1 and _WEEKDAY.fullmatch(words[-1]):
         words.pop()  # "met in Berlin Tuesday"
@@ -134,14 +141,18 @@ def core_of(surface: str, kind: str) -> str:
         start += 1
     capital = next((i for i in range(start, len(words)) if not words[i].islower()), start)
     if kind != "other" and capital > start and not words[-1].islower():
-        modifiers = words[start:capital]
-        if all(
-            len(word) > 3 and word in vocabulary().ordinary and word not in _AFTER_HEAD for word in modifiers
-        ):
+        modifiers = words[start:capital]  # a shorter one may be a particle: "van", "al"
+        if all(len(word) > 3 and word not in _AFTER_HEAD for word in modifiers):
             start = capital
     if kind == "person" and len(words) - start > 2 and _is_place_before_name(*words[start : start + 2]):
         start += 1
     return " ".join(words[start:])
+
+
+def _may_be_given(written: str) -> bool:
+    word = fold(written).split()[0]
+    is_other = word in GENERATIONS or word in _HONOURS or word in _ROMAN or word in _SPELLED_OUT
+    return _is_given_name(word) or not (is_other or written.isupper() or word in gazetteer().places)
 
 
 def _is_place_before_name(word: str, following: str) -> bool:
@@ -182,19 +193,25 @@ def _described_as(surface: str, tokens: list[str], kind: str) -> str | None:
 def _personal_name(surface: str, tokens: list[str]) -> list[str]:
     while len(tokens) > 2 and tokens[-1] in _HONOURS:
         tokens = tokens[:-1]
-    if surface.count(",") == 1 and len(tokens) <= 3:  # "Curie, Marie"
-        surname, given = (fold(part).split() for part in surface.split(","))
-        if len(surname) == 1 and given and given[0] in vocabulary().given_names:
-            tokens = given + surname
     # What stands before the last title describes the person: "German Chancellor Angela Merkel".
     for i in range(len(tokens) - 2, -1, -1):
-        follows = tokens[i + 1 :]
+        word, follows = tokens[i], tokens[i + 1 :]
         if follows[0] in FUNCTION_WORDS or follows[0] in GENERATIONS or follows[0] in _ROMAN:
             continue
-        is_title = tokens[i] in TITLES or (tokens[i] in RANKS and len(follows) > 1 and i == 0)
-        if is_title and (i == 0 or not _is_given_name(tokens[i - 1])):
+        if word not in TITLES and not (word in RANKS and len(follows) > 1 and i == 0):
+            continue
+        if i and _is_given_name(tokens[i - 1]):
+            continue
+        # Between a word that may be a given name and a surname, a short title is a name: Ashok Sen Gupta.
+        is_plain = len(word) > 5 or len(follows) > 1 or f"{word}." in surface.lower()
+        if is_plain or not i or _describes(tokens[i - 1]):
             return follows
     return tokens
+
+
+def _describes(word: str) -> bool:
+    known = gazetteer()
+    return word in vocabulary().ordinary or word in TITLES or word in known.places or word in known.demonyms
 
 
 def _is_given_name(word: str) -> bool:
@@ -225,7 +242,7 @@ def _standard_spelling(tokens: list[str], surface: str) -> list[str]:
         if token in _ROMAN and i and (len(token) > 1 or tokens[i + 1 : i + 2] in ([], ["of"])):
             token = _ROMAN[token] if token.upper() in surface else token
         elif ordinal := _ORDINAL.fullmatch(token):
-            token = ordinal[1]
+            token = f"{ordinal[1]}th"
         spelled.append(_NUMERALS.get(token) or _SPELLED_OUT.get(token) or token.replace("isation", "ization"))
     return spelled
 

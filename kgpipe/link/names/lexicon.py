@@ -1,4 +1,4 @@
-"""What the linker knows before it reads a corpus: places, and how common words and names are."""
+"""What the linker knows before it reads a corpus: places, institutions, and how common names are."""
 
 import json
 from functools import cache
@@ -23,6 +23,21 @@ class Gazetteer(NamedTuple):
     demonyms: dict[str, Place]
 
 
+class Locality(NamedTuple):
+    """A town or a province. Its region and country are keys of the gazetteer."""
+
+    is_settlement: bool
+    region: str  # or empty
+    country: str
+
+
+class Institutions(NamedTuple):
+    heads: frozenset[str]  # nouns that name a body in many countries: court, ministry
+    modifiers: frozenset[str]  # capitalised words that are no names: supreme, democratic
+    shared: frozenset[str]  # other names that many countries use: central bank
+    proper: frozenset[str]  # names with such a head that only one body bears: white house
+
+
 class Vocabulary(NamedTuple):
     rarity: dict[str, int]  # -ln of the share of documents that use the word
     ordinary: frozenset[str]  # words that are mostly written in lower case
@@ -43,10 +58,35 @@ def gazetteer() -> Gazetteer:
 
 @cache
 def vocabulary() -> Vocabulary:
-    rows = [line.split("\t") for line in (DATA / "words.tsv").read_text("utf-8").splitlines()[1:]]
+    rows = _rows("words.tsv")
     return Vocabulary(
         {word: int(rarity) for word, rarity, *_ in rows},
         frozenset(word for word, _, ordinary, *_ in rows if ordinary == "1"),
         {word: int(count) for word, _, _, count, _ in rows if count != "0"},
         {word: int(count) for word, *_, count in rows if count != "0"},
     )
+
+
+@cache
+def localities() -> dict[str, list[Locality]]:
+    """By folded name, the best known first."""
+    found: dict[str, list[Locality]] = {}
+    for name, is_settlement, region, country in _rows("localities.tsv"):
+        found.setdefault(name, []).append(Locality(is_settlement == "1", region, country))
+    return found
+
+
+@cache
+def institutions() -> Institutions:
+    rows = _rows("institutions.tsv")
+    return Institutions(*(frozenset(name for name, use in rows if use == f) for f in Institutions._fields))
+
+
+@cache
+def noun_kinds() -> dict[str, str]:
+    """The kind of thing that a noun describes: a "retailer" is an organization."""
+    return {row[0]: row[1] for row in _rows("nouns.tsv")}
+
+
+def _rows(table: str) -> list[list[str]]:
+    return [line.split("\t") for line in (DATA / table).read_text("utf-8").splitlines()[1:]]

@@ -7,16 +7,18 @@ from functools import cache, lru_cache
 from nicknames import NickNamer
 from rapidfuzz.distance import Indel
 
+from kgpipe.link.names.institutions import members_of, split_owner
 from kgpipe.link.names.keys import FUNCTION_WORDS, GENERATIONS, RANKS, numbers_in, word_set
 from kgpipe.link.names.lexicon import gazetteer, vocabulary
 
 _PARTICLES = word_set("al el bin ibn ben van von de der den da di del della du la le lo dos")
 _SKIPPED = GENERATIONS | _PARTICLES
+OF_FIRMS = word_set("company corporation incorporated group holdings holding motors motor international")
 _DESIGNATORS = {
-    "organization": word_set(
-        "company corporation group holdings party fc afc cf sc club agency news motors motor international"
+    "organization": OF_FIRMS | word_set("party fc afc cf sc club agency news"),
+    "place": word_set(
+        "city town river sea ocean lake mount mountains island islands strip province state dc"
     ),
-    "place": word_set("city town river sea ocean lake mount mountains island islands strip province dc"),
 }
 _SIMILAR_SOUNDS = str.maketrans("cqgzwvj", "kkksffi")
 _SILENT = re.compile(r"(?<=.)[aeiouyh ]+")
@@ -40,7 +42,7 @@ def variants(key: str, kind: str) -> dict[str, str]:
 def _of_person(tokens: list[str]) -> Iterator[tuple[list[str], str]]:
     if tokens[-1] in GENERATIONS:
         tokens = tokens[:-1]
-        yield tokens, "middle" if len(tokens) > 1 else "surname"
+        yield tokens, "generation" if len(tokens) > 1 else "surname"
     if "of" in tokens[1:]:  # "Henry 8 of england"
         yield tokens[: tokens.index("of", 1)], "start"
         return
@@ -73,7 +75,11 @@ def _of_person(tokens: list[str]) -> Iterator[tuple[list[str], str]]:
 
 
 def _of_thing(tokens: list[str], kind: str) -> Iterator[tuple[list[str], str]]:
-    designators = _DESIGNATORS.get(kind, frozenset())
+    designators, key = _DESIGNATORS.get(kind, frozenset()), " ".join(tokens)
+    if owned := split_owner(key):
+        yield owned[1].split(), "owned"
+    if members := members_of(owned[1] if owned else key):
+        yield members.split(), "owned" if owned else "members"
     if tokens[-1] in designators:
         yield tokens[:-1], "designator"
     if tokens[0] in designators:
@@ -126,7 +132,7 @@ def spelling_match(key: str, other: str) -> str | None:
         return None
     if not all(a == b or _respelled(a, b) for a, b in zip(words, other_words, strict=True)):
         return None
-    if len(words) > 1:
+    if len(words) > 1 or _without_umlauts(key) == _without_umlauts(other):
         return "spelling"
     return "spelling_of_word" if Indel.normalized_similarity(key, other) >= 0.8 else None
 
@@ -144,9 +150,14 @@ def _respelled(word: str, other: str) -> bool:
     return not word.startswith(other) and Indel.normalized_similarity(word, other) >= 0.7
 
 
+def _without_umlauts(word: str) -> str:
+    return word.replace("ue", "u").replace("oe", "o").replace("ae", "a")
+
+
 @lru_cache(maxsize=1 << 14)
 def _without_variation(word: str) -> str:
-    for written, plain in (("ue", "u"), ("oe", "o"), ("ae", "a"), ("our", "or"), ("y", "i"), ("ph", "f")):
+    word = _without_umlauts(word)
+    for written, plain in (("our", "or"), ("y", "i"), ("ph", "f")):
         word = word.replace(written, plain)
     return _DOUBLED.sub("", word)
 
@@ -160,8 +171,38 @@ def names_clash(key: str, other: str, people: bool) -> bool:
         return True
     if people:
         return _people_clash(key.split(), other.split())
+    if (owned := split_owner(key)) and (other_owned := split_owner(other)):
+        return owned[0] != other_owned[0]
     places = gazetteer().places
     return key in places and other in places
+
+
+@lru_cache(maxsize=1 << 14)
+def shortening(short: str, long: str, kind: str) -> str | None:
+    """How one name may stand for another in a text that has given the longer one. That allows more than
+    `variants`, which must foresee the short form."""
+    if short == long:
+        return "same"
+    if match := variants(long, kind).get(short):
+        return match
+    words, long_words = short.split(), long.split()
+    if kind == "person" and len(words) > 1:
+        is_like = len(words) <= len(long_words) and not _people_clash(words, long_words)
+        if is_like and numbers_in(short) in ([], numbers_in(long)) and words[-1] in long_words:
+            return "part" if set(words) < set(long_words) else "spelling"
+    if len(words) < len(long_words) and {*words} - FUNCTION_WORDS <= {*long_words}:
+        return "given" if kind == "person" and words == long_words[:1] else "part"
+    if sound_of(short) == sound_of(long) and numbers_in(short) == numbers_in(long):
+        return spelling_match(short, long)
+    if len(words) == 1 and kind == "person" and len(long_words) > 1:
+        return "spelling" if _respelled(short, long_words[-1]) else None
+    return None
+
+
+def abbreviates(acronym: str, key: str) -> bool:
+    """Whether it has the name's first letter, and further letters of it in their order: NAFTA, AfD."""
+    letters = iter(key)
+    return acronym[0] == key[0] and all(letter in letters for letter in acronym)
 
 
 def _people_clash(tokens: list[str], others: list[str]) -> bool:
@@ -169,6 +210,8 @@ def _people_clash(tokens: list[str], others: list[str]) -> bool:
         return True
     tokens, others = ([t for t in name if t not in _SKIPPED] for name in (tokens, others))
     if min(len(tokens), len(others)) < 2 or {*tokens} <= {*others} or {*others} <= {*tokens}:
+        return False
+    if "".join(tokens) == "".join(others):
         return False
     if not (_alike(tokens[0], others[0]) and _alike(tokens[-1], others[-1])):
         return tokens[0] not in RANKS and others[0] not in RANKS

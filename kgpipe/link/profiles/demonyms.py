@@ -89,26 +89,24 @@ def separate_languages(text: str, extraction: Extraction, schema: Schema) -> Ext
         return extraction
     if not moved:
         return replace(extraction, relations=tuple(r for r in extraction.relations if r not in rerouted))
-    return _renumbered(
-        [replace(m, cluster=~m.cluster) if m in moved else m for m in extraction.mentions],
-        [kept for relation in extraction.relations if (kept := rerouted.get(relation, relation))],
-        extraction,
-    )
+    relations = tuple(kept for relation in extraction.relations if (kept := rerouted.get(relation, relation)))
+    mentions = [replace(m, cluster=~m.cluster) if m in moved else m for m in extraction.mentions]
+    return renumbered(replace(extraction, relations=relations), mentions, {})
 
 
-def _renumbered(mentions: list[Mention], relations: list[Relation], original: Extraction) -> Extraction:
+def renumbered(extraction: Extraction, mentions: list[Mention], heirs: dict[int, int]) -> Extraction:
+    """With these mentions, their clusters counted anew. `heirs` stand in for clusters that have none left."""
     number = {old: new for new, old in enumerate(dict.fromkeys(mention.cluster for mention in mentions))}
+    number |= {old: number[heir] for old, heir in heirs.items()}
 
     def moved(relations: Iterable[Relation]) -> tuple[Relation, ...]:
-        return tuple(
-            replace(r, subject_cluster=number[r.subject_cluster], object_cluster=number[r.object_cluster])
-            for r in relations
-        )
+        ends = ((r, number[r.subject_cluster], number[r.object_cluster]) for r in relations)
+        return tuple(replace(r, subject_cluster=s, object_cluster=o) for r, s, o in ends if s != o)
 
     return replace(
-        original,
+        extraction,
         mentions=tuple(replace(mention, cluster=number[mention.cluster]) for mention in mentions),
-        relations=moved(relations),
-        withheld=moved(original.withheld),
-        job_titles=tuple(replace(title, cluster=number[title.cluster]) for title in original.job_titles),
+        relations=moved(extraction.relations),
+        withheld=moved(extraction.withheld),
+        job_titles=tuple(replace(title, cluster=number[title.cluster]) for title in extraction.job_titles),
     )

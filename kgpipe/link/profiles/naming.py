@@ -7,15 +7,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kgpipe.link.names.folding import fold, tidy
-from kgpipe.link.names.keys import Name, has_legal_form, read_name
+from kgpipe.link.names.institutions import is_generic
+from kgpipe.link.names.keys import UNNAMED, Name, has_legal_form, read_name
 from kgpipe.link.names.lexicon import gazetteer
-from kgpipe.link.names.variants import variants
+from kgpipe.link.names.variants import shortening, variants
 from kgpipe.link.profiles.demonyms import is_demonym, means_country
 from kgpipe.records import Mention, Relation
 from kgpipe.schema import Schema
 
 _FORMS = 8
-_UNNAMED = ("description", "pronoun")
 _PLURAL_PRONOUNS = frozenset({"they", "them", "their", "themselves", "we", "us", "our"})
 _RELATIVE_PRONOUNS = frozenset({"who", "whom", "whose", "which", "that"})
 _BEFORE_NAME = re.compile(r",?\s*")
@@ -47,6 +47,8 @@ def name_cluster(text: str, mentions: list[Mention], incoming: list[Relation], s
             kind = "other"
     ranked = list(counts) if len(counts) == 1 else _main_name_first(counts, names, demonyms, kind)
     main = names[ranked[0]]
+    if main.shape in ("word", "words") and kind in ("organization", "other") and is_generic(main.key):
+        main = Name(main.key, "generic")
     forms = tuple([(surface, names[surface].key) for surface in ranked[:_FORMS]])
     return Naming("place" if main.shape == "place" and kind == "other" else kind, main, forms)
 
@@ -66,7 +68,7 @@ def _main_name_first(
         # Of two equally common names, the longer has often taken in a stray word, unless it is a firm's.
         is_padded = kind == "person" or (kind == "place" and surface.rpartition(" ")[0] in counts)
         length = len(surface) if is_padded else -len(surface)
-        return names[surface].shape in _UNNAMED, surface in demonyms, -counts[surface], length
+        return names[surface].shape in UNNAMED, surface in demonyms, -counts[surface], length
 
     ranked = sorted(counts, key=rank)
     main = ranked[0]
@@ -75,9 +77,11 @@ def _main_name_first(
         if main_shape == "place" and kind == "place":
             break
         match = variants(key, kind).get(main_key)
+        if main_shape == "bare" and shape == "full":
+            match = match or shortening(main_key, key, kind)
         if match in ("start", "end") and (main_shape == "full" or counts[main] > 2 * counts[surface]):
             continue
-        if shape not in _UNNAMED and (match or (main_shape == "acronym" and shape == "words")):
+        if shape not in UNNAMED and (match or (main_shape == "acronym" and shape == "words")):
             main = surface
     return [main, *(surface for surface in ranked if surface != main)]
 
@@ -88,7 +92,7 @@ def borrow_names(text: str, mentions: Sequence[Mention], namings: Mapping[int, N
     "Coach" in "coach Maurice Cheeks" takes that name throughout the document, and a pronoun the name of its
     antecedent. `mentions` are those of the clusters in `namings`, in order.
     """
-    if not any(naming.main.shape in _UNNAMED for naming in namings.values()):
+    if not any(naming.main.shape in UNNAMED for naming in namings.values()):
         return {}
     described = _appositions(text, mentions, namings)
     borrowed: dict[int, Naming] = {}
@@ -124,10 +128,14 @@ def _appositions(text: str, mentions: Sequence[Mention], namings: Mapping[int, N
     beside: dict[str, Counter[Name]] = {}
     for left, right in pairwise(mentions):
         first, second = namings[left.cluster], namings[right.cluster]
-        if first.kind != second.kind or not 0 <= right.start - left.end <= _LONGEST_GAP:
+        if (
+            first.kind != second.kind
+            or first.kind == "place"
+            or not 0 <= right.start - left.end <= _LONGEST_GAP
+        ):
             continue
         for description, name, gap in ((first, second, _BEFORE_NAME), (second, first, _AFTER_NAME)):
-            is_pair = description.main.shape == "description" and name.main.shape not in _UNNAMED
+            is_pair = description.main.shape == "description" and name.main.shape not in UNNAMED
             if is_pair and gap.fullmatch(text, left.end, right.start):
                 beside.setdefault(description.main.key, Counter())[name.main] += 1
     return {key: next(iter(names)) for key, names in beside.items() if len(names) == 1}

@@ -9,18 +9,19 @@ from collections.abc import Iterator
 
 from kgpipe.link.names.folding import fold
 from kgpipe.link.names.keys import word_set
-from kgpipe.link.names.lexicon import gazetteer
+from kgpipe.link.names.lexicon import gazetteer, localities
 
 Trait = tuple[str, str, float]  # slot, value, strength
-STATED = 1.0
-APART = "apart"  # the slot for names of other things
+STATED, INFERRED = 1.0, 0.5  # the latter if a model is sure of it, or the whole document suggests it
+# The slots for names: of other things, of the same thing, and for one that it no longer bears.
+APART, ALIAS, FORMER = "apart", "alias", "former"
 
 _FORMS = {
     noun: form
     for form, nouns in (
         ("settlement", "city town village capital commune borough suburb township hamlet settlement"),
         ("state", "country nation republic state province"),
-        ("water", "river lake stream tributary"),
+        ("water", "river lake stream tributary sea ocean"),
         ("mountain", "mountain volcano peak"),
     )
     for noun in nouns.split()
@@ -65,9 +66,11 @@ _SEAT = re.compile(
 _ADDRESS = re.compile(rf", ({_NAME})(?:, ({_NAME}))?(,? (?:and|or) (?:the )?[A-Z]|'s)?")
 _OPENING = re.compile(r" ?[(,]| (?:is|was|are|were|died|based|located|situated|headquartered|lies|has|D)")
 _NAMES = re.compile(_NAME)
-_ALSO_CITIES = frozenset({"new york", "washington", "delhi", "victoria"})
-_SEXES = {"mr": "male", "sir": "male", "lord": "male"}
-_SEXES |= dict.fromkeys(("mrs", "ms", "miss", "dame", "lady"), "female")
+_AGE = re.compile(r"(?:, (?:aged |now )?| \(| is )(\d\d)(?:,| years old|\)|\.(?!\d))")
+_AGE_BEFORE = re.compile(r"(\d\d)-year-old")
+_BASED = re.compile(rf"({_NAME})-based")
+SEXES = {"mr": "male", "sir": "male", "lord": "male"}
+SEXES |= dict.fromkeys(("mrs", "ms", "miss", "dame", "lady"), "female")
 
 
 def read_date(text: str) -> str | None:
@@ -95,14 +98,37 @@ def countries_named(text: str) -> set[str]:
     return {value for slot, value, _ in traits if slot == "country"}
 
 
+def form_in_name(key: str) -> Iterator[Trait]:
+    """Mexico City is a settlement, and the Atlantic Ocean is water."""
+    if " " in key and (form := _FORMS.get(last := key.rpartition(" ")[2]) or (last == "dc" and "settlement")):
+        yield "form", form, STATED
+
+
+def age_traits(before: list[str], after: str, year: int | None) -> Iterator[Trait]:
+    """With the document's year, an age leaves two years of birth."""
+    if age := _AGE.match(after) or _AGE_BEFORE.fullmatch("".join(before[-1:])):
+        if year:
+            yield from (("born", str(year - int(age[1]) - less), STATED) for less in (0, 1))
+        else:
+            yield "age", age[1], STATED
+
+
+def seat_traits(before: list[str]) -> Iterator[Trait]:
+    """Reads "Auckland-based"."""
+    if before and before[-1].endswith("-based") and (based := _BASED.search(" ".join(before[-3:]))):
+        yield from _within(based[1].removeprefix("The "))
+
+
 def stated_traits(title: str, after: str, kind: str, is_known_place: bool) -> Iterator[Trait]:
     """`title` is the word that leads a mention, and `after` the tidied text that follows it."""
-    if kind == "person" and title in _SEXES:
-        yield "sex", _SEXES[title], STATED
+    if kind == "person" and title in SEXES:
+        yield "sex", SEXES[title], STATED
     if not _OPENING.match(after):  # as with most mentions
         return
     if end := _SENTENCE_END.search(after):
         after = after[: end.start()]
+    if age := _AGE.match(after):
+        after = after[age.end(1) :].removeprefix(")")
     if bracket := _BRACKET.match(after):
         after = after[bracket.end() :]
         yield from _dates(bracket[1])
@@ -154,8 +180,10 @@ def _defined(phrase: str, rest: str, kind: str) -> Iterator[Trait]:
     yield "sort", sort, STATED
     yield from (("form", _FORMS[head], STATED) for head in heads if head in _FORMS)
     for name in _NAMES.findall(role):
-        if (key := fold(name)) in gazetteer().demonyms:
+        if (key := fold(name.removesuffix("-based"))) in gazetteer().demonyms:
             yield from place_traits(key, STATED)
+        elif sort == "organization" and (key in localities() or key in gazetteer().places):
+            yield from _within(name.removesuffix("-based"))  # "the Halifax lender"
     if rest.startswith((" founded ", " established "), len(role)):
         yield from _dates(rest[len(role) :])
     located = _LOCATED.match(rest, len(role))
@@ -173,6 +201,8 @@ def _within(places: str) -> Iterator[Trait]:
     for key in keys:
         if key not in known:
             yield "within", key, STATED
+            # The table may lack a namesake, so its word counts for less.
+            yield from (("country", t.country, INFERRED) for t in localities().get(key, ()) if not known)
         yield from (t for t in place_traits(key, STATED) if t[0] != "country" or t[1] in countries)
 
 
@@ -180,7 +210,7 @@ def _addressed(address: re.Match[str]) -> Iterator[Trait]:
     """Reads "Paris, Texas", but not the list "Paris, Spain and Italy"."""
     places = [gazetteer().places.get(fold(name)) for name in address.group(1, 2) if name]
     inner, outer = places[0], places[-1]
-    if address[3] or inner is None or outer is None or outer.key in _ALSO_CITIES:
+    if address[3] or inner is None or outer is None:
         return
     if len(places) == 2 and outer.key not in inner.countries:
         return

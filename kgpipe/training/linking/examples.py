@@ -9,7 +9,7 @@ from kgpipe.evaluation.linking import Member, Problem
 from kgpipe.link.linker import link_profiles
 from kgpipe.link.matching.blocks import same_name_match
 from kgpipe.link.matching.candidates import Candidate
-from kgpipe.link.matching.features import Features
+from kgpipe.link.matching.features import Features, match_within_document, within_feature
 from kgpipe.link.matching.scorer import Scorer, Verdict
 from kgpipe.link.profiles.profile import Profile
 
@@ -43,6 +43,16 @@ def recorded_examples(problem: Problem, judge: Judge, weights: Mapping[str, floa
     recorder = _Recorder(weights, judge)
     link_profiles(problem.profiles, problem.schema, scorer=recorder)
     return recorder.examples
+
+
+def within_document_examples(problem: Problem, weight: float) -> Iterator[Example]:
+    """Whether each further name that a cluster holds has the link of its main name."""
+    for profile in problem.profiles:
+        main = problem.links.get((profile.doc_id, profile.name))
+        for surface, key in profile.forms[1:]:
+            if main and key != profile.key and (link := problem.links.get((profile.doc_id, surface))):
+                feature = within_feature(match_within_document(key, profile.key, profile.kind))
+                yield Example("within", {feature: 1.0}, link == main, weight)
 
 
 def judge_by_gold(problem: Problem, weight: float) -> Judge:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from kgpipe.evaluation.corpora.cdcr import read_cdcr
 from kgpipe.evaluation.corpora.gold_mentions import gold_mention_problem
-from kgpipe.evaluation.corpora.linked import LinkedDocument, read_linked
+from kgpipe.evaluation.corpora.linked import LinkedDocument, by_case, read_linked
 from kgpipe.evaluation.linking import Problem, end_to_end_problem
 from kgpipe.evaluation.linking_report import topics_of
 from kgpipe.extract.extractor import Extractor
@@ -20,7 +20,13 @@ from kgpipe.link.matching.features import strength_of
 from kgpipe.link.matching.scorer import WEIGHTS_FILE
 from kgpipe.records import Extraction
 from kgpipe.schema import Schema
-from kgpipe.training.linking.examples import Example, judge_by_gold, made_up_namesakes, recorded_examples
+from kgpipe.training.linking.examples import (
+    Example,
+    judge_by_gold,
+    made_up_namesakes,
+    recorded_examples,
+    within_document_examples,
+)
 from kgpipe.training.linking.halves import halves, judge_by_full_names
 from kgpipe.training.linking.regression import fit_weights
 
@@ -40,7 +46,7 @@ ROUNDS = 2  # the comparisons that the linker makes depend on its weights
 class Sources(NamedTuple):
     docred: Problem
     dwie: Problem
-    cases: Problem
+    cases: list[Problem]  # each is linked alone
     topics: list[Problem]  # of ECB+
 
 
@@ -58,7 +64,7 @@ def read_sources(
             [half for number, record in enumerate(articles) for half in halves(record, number, schema)]
         ),
         end_to_end(read_linked(dwie)[:DWIE_ARTICLES]),
-        end_to_end(read_linked(CASES_FILE)),
+        [end_to_end(documents) for documents in by_case(read_linked(CASES_FILE))],
         [gold_mention_problem(corpus, mentions) for mentions in topics_of(corpus, ECB_TRAIN_TOPICS)],
     )
 
@@ -66,7 +72,10 @@ def read_sources(
 def gather_examples(sources: Sources, weights: Mapping[str, float]) -> list[Example]:
     examples = recorded_examples(sources.docred, judge_by_full_names(sources.docred, DOCRED), weights)
     examples += recorded_examples(sources.dwie, judge_by_gold(sources.dwie, DWIE), weights)
-    examples += recorded_examples(sources.cases, judge_by_gold(sources.cases, CASES), weights)
+    for case in sources.cases:
+        examples += recorded_examples(case, judge_by_gold(case, CASES), weights)
+    examples += within_document_examples(sources.dwie, 1.0)
+    examples += within_document_examples(sources.docred, DOCRED)
     examples += made_up_namesakes(sources.docred.profiles, NAMESAKES, NAMESAKE, seed=0)
     for topic in sources.topics:
         # ECB+ chains only the participants of its events, so it often leaves one proper name in two chains.
