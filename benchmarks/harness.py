@@ -90,10 +90,8 @@ def stored_files(graph: Path) -> set[Path]:
 
 def run_build(corpus: Path, output: Path, *flags: str, launcher: Sequence[str | Path] = (__file__,)) -> Build:
     """`launcher` is a script, with any arguments of its own, that hands the rest to `build_with_timers`."""
-    timings, given = (
-        output.with_suffix(".json"),
-        ("--input", corpus, "--output", output, "--device=cpu", *flags),
-    )
+    timings = output.with_suffix(".json")
+    given: list[str | Path] = ["--input", corpus, "--output", output, "--device=cpu", *flags]
     cost = run_python(*launcher, timings, *given, temporary=output / "work")
     stages, side_input = json.loads(timings.read_text())
     stages[REST] = cost.processor_seconds - sum(stages.values())

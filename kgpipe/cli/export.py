@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
         "--to",
         required=True,
         metavar="PATH",
-        help="a file, compressed if it ends in .gz, or - for standard output; for neo4j and parquet, a folder",
+        help="a file, compressed if it ends in .gz, or - for standard output; a folder for neo4j or parquet",
     )
     add_min_confidence(parser)
     parser.add_argument(

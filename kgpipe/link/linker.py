@@ -72,7 +72,7 @@ def resolve_members(
             (Merge(member.doc_id, member.cluster, *member.reason),) if member.reason else assignment.merges
         )
         own = member.doc_id, member.cluster
-        within = (Merge(*own, name, *own, *rest) for name, *rest in member.other_names)
+        within = (Merge._make((*own, name, *own, *rest)) for name, *rest in member.other_names)
         yield member, assignment, (*merges, *within)
 
 

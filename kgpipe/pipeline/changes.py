@@ -63,7 +63,7 @@ def pair_files(task: Task, _: int) -> Iterator[Comparison]:
     before = previous.get("partitions", 1)
     period = math.gcd(before, run.partitions)
     is_aligned = "partitions" in previous and max(before, run.partitions) <= _MOST_FILES_TOGETHER * period
-    segments, successors = segments_of(previous), {}
+    segments, successors = segments_of(previous), dict[str, int]()
     for old, new in tally.groups["successors"]:
         mentions = segments[old].linked_mentions or ""
         files = segments[old].file("documents"), mentions, mentions.replace("/mentions/", "/merges/")

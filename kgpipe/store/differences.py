@@ -29,7 +29,7 @@ def with_defaults(name: str, table: pa.Table) -> pa.Table:
     """With the columns that format 1 lacks."""
     for field in table_schema(name):
         if field.name not in table.column_names:
-            value = None if field.nullable else False if field.type == pa.bool_() else []
+            value: object = None if field.nullable else False if field.type == pa.bool_() else []
             table = table.append_column(field.name, pa.repeat(pa.scalar(value, field.type), len(table)))
     return table.select(table_schema(name).names)
 

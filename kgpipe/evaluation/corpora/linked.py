@@ -98,7 +98,7 @@ def _parse_dwie(record: dict[str, Any]) -> tuple[str, dict[str, list[Span]]]:
 
 
 def _parse_dwie_spans(record: dict[str, Any]) -> tuple[str, dict[str, list[Span]]]:
-    entities = defaultdict(list)
+    entities = defaultdict[str, list[Span]](list)
     for entity in record["entities"]:
         if entity["link"] and not _DWIE_TYPES.isdisjoint(f"type::{name}" for name in entity["types"]):
             entities[entity["link"]] += map(Span._make, entity["mentions"])

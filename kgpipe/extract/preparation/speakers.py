@@ -47,7 +47,7 @@ def named_speakers(text: str) -> Iterator[Edit]:
             spoken = pronoun[0].lower().replace("’", "'")
             name = copied(text, speaker, Span(*label.span()), Span(*pronoun.span()))
             ending = Piece(_AFTER_NAME.get(spoken, ""))
-            yield Edit(*pronoun.span(), [] if spoken == " myself" else [name, ending])
+            yield Edit(pronoun.start(), pronoun.end(), [] if spoken == " myself" else [name, ending])
 
 
 def _turns(text: str) -> list[tuple[regex.Match[str], Span | None]]:

@@ -101,7 +101,7 @@ def _alias_edges(entries: list[BlockEntry], setup: Setup) -> Iterator[Edge | Nei
         own = next((member for member in entry.witnesses if member[0] in larger), None)
         other, witness = larger[own[0]] if own else (None, None)
         larger = {member[0]: (entry, member) for member in entry.witnesses} | larger
-        if other is None or rare.key == (common := Candidate.unpack(other.packed)).key:
+        if not (own and other and witness) or rare.key == (common := Candidate.unpack(other.packed)).key:
             continue
         attested = min(entry.attested, other.attested)
         verdict = setup.scorer.compare(entry.match, rare, common, attested)

@@ -86,7 +86,7 @@ def cluster_component(
         ):
             continue
         large.absorb(small)
-        merges[source].append(Merge(*(witnesses or anchors[source] + anchors[target]), score, reason))
+        merges[source].append(Merge._make((*(witnesses or anchors[source] + anchors[target]), score, reason)))
         clusters.update((part.candidate_id, large) for part in small.parts)
     for candidate_id, cluster in clusters.items():
         if candidate_id == cluster.whole.id:

@@ -102,7 +102,7 @@ def _number_of(storage: Storage, manifest: Manifest, names: dict[int, str], sinc
             f"--since {since!r} is neither a kept snapshot's number or name, nor a date such as 2026-03-31 "
             "or 2026-03-31T02:30Z."
         )
-    times = {}
+    times: dict[int, str] = {}
     for entry in manifest.get("changes", ()):
         times.setdefault(entry["from"]["number"], entry["from"]["created"])
         times[entry["to"]["number"]] = entry["committed"]

@@ -93,7 +93,7 @@ def _net(history: History, name: str) -> _Net:
 
 
 def _names(history: History, ids: Iterable[str | None]) -> dict[str, str]:
-    wanted, names = pa.array(set(ids) - {None}, pa.string()), {}
+    wanted, names = pa.array(set(ids) - {None}, pa.string()), dict[str, str]()
     for path in history.manifest["tables"]["entities"] if len(wanted) else ():
         table = read_parquet(history.storage, path, ["entity_id", "name"])
         names.update(rows_of(table.filter(pc.is_in(table["entity_id"], wanted)), "entity_id", "name"))

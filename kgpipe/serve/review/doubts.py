@@ -38,7 +38,7 @@ def _facts(db: Database, only: Filter, limit: int) -> list[Doubt]:
         *(*background, *values, 2 * limit),
     )
     facts, entailed = facts_by_id(db, [row[0] for row in rows]), Logic(db.schema).entailed
-    found, listed = [], set()
+    found, listed = [], set[tuple]()
     for fact_id, documents, priority in rows:
         fact = facts[fact_id]
         # One verdict settles a fact and its inverse.
@@ -60,4 +60,4 @@ def _merges(db: Database, only: Filter, limit: int) -> list[Doubt]:
             WHERE score >= ? AND score < {_SURE} ORDER BY 1 DESC, entity_id, doc_id, cluster LIMIT ?""",
         *(only.min_confidence, limit),
     )
-    return [Doubt(*row[:2], merge=step_of(row[2:])) for row in rows]
+    return [Doubt(row[0], row[1], merge=step_of(row[2:])) for row in rows]

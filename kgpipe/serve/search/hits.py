@@ -87,7 +87,10 @@ def _links_backwards(index: Index, steps: tuple[Move, ...]) -> Iterator[Link]:
             span = next((span for span in stating if span in spans), stating[0] if stating else span)
         yield Link(
             *_named(index, candidate, bridge.name, bridge.entity, bridge.title),
-            *(candidate.passage.doc_id, span.start, span.end, candidate.text_of(*span)),
+            candidate.passage.doc_id,
+            span.start,
+            span.end,
+            candidate.text_of(*span),
             fact=bridge.fact and _in_words(index, bridge.fact),
         )
     if candidate.asked:

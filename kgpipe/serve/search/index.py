@@ -3,10 +3,10 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
 import pyarrow as pa
-import tantivy
 from filelock import FileLock
 
 from kgpipe.errors import KgpipeError, MachineFailure
@@ -55,7 +55,7 @@ class Index:
 
     def _open_cached(self) -> None:
         home = home_of(self.snapshot.folder, SEARCH)
-        folder = home / digest([_LAYOUT, tantivy.__version__])
+        folder = home / digest([_LAYOUT, version("tantivy")])
         with FileLock(home.with_suffix(".lock")):
             if folder.exists():
                 try:

@@ -147,7 +147,7 @@ def institution_words(
 
 
 def institution_rows(entities: list[Record], heads: set[str]) -> Iterator[tuple[str, str]]:
-    owners, bearers = defaultdict(set), defaultdict(set)
+    owners, bearers = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for entity in entities:
         description = entity.get("description", "")
         countries = {c for place in places_named(description)[-1:] for c in place.countries[:1]}

@@ -118,7 +118,7 @@ def _style(handle: object, index: int, text_object: object) -> _Style:
 
 
 def _not_struck_out(glyphs: list[_Glyph], page: pdfium.PdfPage) -> Iterator[_Glyph]:
-    strokes = defaultdict(list)  # by height, from left to right
+    strokes = defaultdict[int, list[tuple[float, float]]](list)  # by height, from left to right
     for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1):
         left, bottom, right, top = path.get_bounds()
         if top - bottom < 2.5 and right - left > 8 and len(level := strokes[round(-(top + bottom) / 2)]) < 20:
