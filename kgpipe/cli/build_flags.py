@@ -126,9 +126,9 @@ def make_request(flags: argparse.Namespace) -> Request:
             for spelling in (path, _full_path(path))
         ),
         local_files={
-            path: _read_file(path, flag)
-            for flag in ("corrections", "catalogue")
-            if (path := getattr(flags, flag)) not in (None, NONE) and not is_uri(path)
+            path: _read_file(path, "corrections")
+            for path in [flags.corrections]
+            if path not in (None, NONE) and not is_uri(path)
         },
         full_paths={doc_id: _as_file_id(doc_id) for doc_id in (*delete, *flags.restore)},
     )

@@ -49,6 +49,8 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
         yield f"  model      {model}: {extraction['extracted']:,} extracted, {extraction['reused']:,} reused"
     if report["withheld"]:
         yield f"  withheld   {_by_cause(report['withheld'])} (claims; see the withheld table)"
+    if "catalogue" in report:
+        yield f"  catalogue  {_by_cause(report['catalogue'])} (entries; see the catalogue_matches table)"
     if report["rejects"]:
         yield f"  rejects    {_by_cause(report['rejects'])} (see the rejects table)"
     if any(report["files"]["skipped"].values()):

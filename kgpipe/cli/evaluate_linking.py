@@ -41,14 +41,19 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--topics", type=_numbers, metavar="N-M", help="only these, such as 2,5,36-45")
     parser.add_argument("--concepts", action="store_true", help="also score concept mode, events included")
     parser.add_argument("--link_threshold", type=float, metavar="P", help="as in a build")
+    parser.add_argument("--catalogue", metavar="FILE", help="end to end, also score its ids; or `wikidata`")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     args = parser.parse_args(argv)
 
     from kgpipe.evaluation.corpora.cdcr import is_cdcr
     from kgpipe.evaluation.linking_report import evaluate_end_to_end, evaluate_gold_mentions
+    from kgpipe.link.catalogue.wikidata import BUNDLED_FILE, BUNDLED_NAME
     from kgpipe.link.options import LinkingOptions
 
-    options = LinkingOptions() if args.link_threshold is None else LinkingOptions((), (), args.link_threshold)
+    options = LinkingOptions() if args.link_threshold is None else LinkingOptions((), args.link_threshold)
+    catalogue = BUNDLED_FILE if args.catalogue == BUNDLED_NAME else args.catalogue and Path(args.catalogue)
+    if catalogue and (is_cdcr(args.corpus) or not catalogue.is_file()):
+        raise KgpipeError("--catalogue must name a file or `wikidata`, and is for DWIE and Wiki-Fair.")
     if not args.corpus.exists():
         raise KgpipeError(f"{args.corpus} does not exist. Give DWIE, Wiki-Fair, ECB+ or NewsWCL50.")
     if is_cdcr(args.corpus):
@@ -60,7 +65,7 @@ def main(argv: list[str]) -> int:
             f"--topics and --concepts need a corpus in the layout of ECB+, unlike {args.corpus}."
         )
     else:
-        report = evaluate_end_to_end(args.corpus, args.documents, args.model, args.device, options)
+        report = evaluate_end_to_end(args.corpus, args.documents, args.model, args.device, options, catalogue)
     print(json.dumps(report, indent=2) if args.json else _table(report))
     return 0
 
@@ -76,4 +81,7 @@ def _table(report: dict[str, Any]) -> str:
                 "{precision:11.1f}{recall:6.1f}{f1:6.1f}".format(**scores[name]) for name in _METRICS
             )
             lines.append(f"{system.replace('_', ' '):<18}{cells}{scores['conll_f1']:10.1f}")
+    if "ids" in report:
+        scores = "precision {precision}, recall {recall} of the {mentions_listed:,} mentions that it lists"
+        lines += ["", "catalogue ids: " + scores.format(**report["ids"])]
     return "\n".join(lines)

@@ -22,6 +22,7 @@ COMMANDS = {
     "mcp": "serve a graph to an agent, by the Model Context Protocol",
     "export": "write a graph as Turtle, JSON-LD, GraphML or Neo4j CSV",
     "diff": "list what the last run added, removed and merged",
+    "catalogue": "make a catalogue of known entities from Wikidata",
     "train": "train a model on labelled documents",
     "evaluate": "score extraction, linking, search or coreference chains",
 }

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgpipe.evaluation.corpora.linked import LinkedDocument
 from kgpipe.evaluation.metrics.coreference import CoreferenceScores, score_coreference
+from kgpipe.link.catalogue.entries import CatalogueEntry
+from kgpipe.link.catalogue.lookup import id_spellings
 from kgpipe.link.concepts.heads import find_head
 from kgpipe.link.linker import WholeEntity, link_profiles
 from kgpipe.link.matching.scorer import Scorer
-from kgpipe.link.names.folding import tidy
+from kgpipe.link.names.folding import fold, tidy
 from kgpipe.link.options import LinkingOptions
 from kgpipe.link.profiles.mending import mend_clusters
 from kgpipe.link.profiles.profile import Profile, profile_document
@@ -28,6 +30,7 @@ class Item(NamedTuple):
     member: Member | None  # the cluster that stands for it, if the model found it
     name: str
     head_lemma: str
+    mentions: int = 1
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,11 @@ def end_to_end_problem(
         for link, spans in document.entities.items():
             cluster, models = _overlapping_cluster(spans, mentions), _overlapping_cluster(spans, unmended)
             if cluster is None or models is None:
-                items.append(Item(link, None, "", ""))
+                items.append(Item(link, None, "", "", len(spans)))
                 continue
             name = max((mention.text for mention in unmended if mention.cluster == models), key=len)
             head = find_head([word.form for word in split_words(name)] or [name])
-            items.append(Item(link, (document.doc_id, cluster), name, head.lemma))
+            items.append(Item(link, (document.doc_id, cluster), name, head.lemma, len(spans)))
     links = {
         (document.doc_id, tidy(document.text[start:end])): link
         for document in documents
@@ -105,6 +108,26 @@ def score_problem(
         "exact_name": score_labels(gold, [item.name.casefold() for item in items]),
         "same_head_lemma": score_labels(gold, [item.head_lemma.casefold() for item in items]),
     }
+
+
+def score_ids(problem: Problem, catalogue: Sequence[CatalogueEntry]) -> dict[str, Any]:
+    """A gold link is a Wikidata id, or a Wikipedia title, which stands for any entry of that name."""
+    entity_of = entities_by_member(link_profiles(problem.profiles, problem.schema, catalogue=catalogue))
+    by_link = defaultdict(set)
+    for entry in catalogue:
+        for link in (*id_spellings(entry.id), *map(fold, (entry.name, *entry.aliases))):
+            by_link[link].add(entry.id)
+    given = right = listed = 0
+    for item in problem.items:
+        gold = by_link.get(item.gold) or by_link.get(
+            fold(item.gold.replace("_", " ").partition(" (")[0]), set()
+        )
+        ids = entity_of[item.member].same_as if item.member else ()
+        given += item.mentions * bool(ids)
+        right += item.mentions * (not gold.isdisjoint(ids))
+        listed += item.mentions * bool(gold)
+    precision, recall = (round(100 * right / max(total, 1), 1) for total in (given, listed))
+    return {"precision": precision, "recall": recall, "mentions_listed": listed}
 
 
 def failed_cases(problem: Problem, scorer: Scorer | None = None) -> list[str]:

@@ -11,16 +11,24 @@ from kgpipe.evaluation.concepts import concept_chains
 from kgpipe.evaluation.corpora.cdcr import CdcrCorpus, read_cdcr
 from kgpipe.evaluation.corpora.gold_mentions import gold_mention_problem
 from kgpipe.evaluation.corpora.linked import read_linked
-from kgpipe.evaluation.linking import Problem, SystemScores, end_to_end_problem, score_labels, score_problem
+from kgpipe.evaluation.linking import (
+    Problem,
+    SystemScores,
+    end_to_end_problem,
+    score_ids,
+    score_labels,
+    score_problem,
+)
 from kgpipe.evaluation.metrics.coreference import CoreferenceScores
 from kgpipe.extract.extractor import Extractor
+from kgpipe.link.catalogue.entries import read_catalogue
 from kgpipe.link.options import LinkingOptions
 
 Selection = list[range] | None
 
 
 def evaluate_end_to_end(
-    path: Path, selection: Selection, model: str, device: str, options: LinkingOptions
+    path: Path, selection: Selection, model: str, device: str, options: LinkingOptions, catalogue: Path | None
 ) -> dict[str, Any]:
     documents = [d for number, d in enumerate(read_linked(path), 1) if _is_selected(str(number), selection)]
     if not documents:
@@ -28,9 +36,13 @@ def evaluate_end_to_end(
     extractor = Extractor(model, device)
     extractions = extractor.extract([document.text for document in documents])
     problem = end_to_end_problem(documents, extractions, extractor.info.schema)
-    return _report(
+    report = _report(
         "end to end, over each document's linked entities", [problem], [score_problem(problem, options)]
     )
+    if catalogue:
+        with catalogue.open("rb") as file:
+            report["ids"] = score_ids(problem, list(read_catalogue(file, str(catalogue), problem.schema)))
+    return report
 
 
 def evaluate_gold_mentions(

@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from kgpipe.link.catalogue.entries import CatalogueEntry
+from kgpipe.link.catalogue.lookup import file_entry
+from kgpipe.link.catalogue.matching import listed_for
 from kgpipe.link.matching.blocks import find_edges
 from kgpipe.link.matching.clustering import cluster_component, label_candidate
 from kgpipe.link.matching.components import propagate_labels, propose_labels
-from kgpipe.link.matching.namesakes import group_profiles, split_namesakes
+from kgpipe.link.matching.namesakes import group_profiles, pinned_entry, split_namesakes, wanted_keys
 from kgpipe.link.matching.rows import (
     Assignment,
     BlockEntry,
+    Considered,
     Edge,
     InComponent,
     Label,
@@ -33,6 +37,7 @@ class Links(NamedTuple):
     entities: Rows
     memberships: Rows
     assignments: Rows
+    considered: Rows
 
 
 class WholeEntity(NamedTuple):
@@ -47,8 +52,8 @@ class WholeEntity(NamedTuple):
     merges: tuple[Merge, ...]
 
 
-def link(apply: Apply, profiles: Rows) -> Links:
-    split = apply(split_namesakes, profiles)
+def link(apply: Apply, profiles: Rows, listed: Rows) -> Links:
+    split = apply(split_namesakes, profiles, listed)
     scored = apply(find_edges, split[BlockEntry])
     proposed = apply(propose_labels, scored[Neighbour])
     propagated = apply(propagate_labels, proposed[ProposedLabel])
@@ -58,6 +63,7 @@ def link(apply: Apply, profiles: Rows) -> Links:
         labelled[LinkedEntity] + clustered[LinkedEntity],
         split[Membership],
         labelled[Assignment] + clustered[Assignment],
+        split[Considered],
     )
 
 
@@ -81,9 +87,16 @@ def link_profiles(
     schema: Schema,
     options: LinkingOptions | None = None,
     scorer: Scorer | None = None,
+    catalogue: Iterable[CatalogueEntry] = (),
 ) -> list[WholeEntity]:
     setup = Setup(schema, options or LinkingOptions(), scorer)
-    links = link(in_memory(setup), list(group_profiles(setup, 0, profiles)))
+    grouped, groups, listed = list(group_profiles(setup, 0, profiles)), defaultdict(list), []
+    for key, group in wanted_keys(grouped) if catalogue else ():
+        groups[key].append(group)
+    for filed in (filed for entry in catalogue for filed in file_entry(entry, schema)):
+        listed += [listed_for(group, filed, setup.rules) for group in groups.get(filed.key, ())]
+        listed += pinned_entry(filed, setup.rules)
+    links = link(in_memory(setup), grouped, listed)
     members, merges = defaultdict(list), defaultdict[str, list[Merge]](list)
     for member, assignment, own_merges in resolve_members(links.memberships, links.assignments):
         members[assignment.key].append((member.doc_id, member.cluster))

@@ -1,4 +1,4 @@
-"""What the user says about linking. Files are held by content, so that they reach workers and later runs."""
+"""What the user says about linking. Corrections are held by content, to reach workers and later runs."""
 
 import argparse
 from collections.abc import Callable, Mapping
@@ -15,7 +15,6 @@ from kgpipe.link.catalogue.corrections import (
     WrongFacts,
     read_corrections,
 )
-from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.schema import Schema
 from kgpipe.settings import known_keys
 
@@ -25,7 +24,6 @@ NONE = "none"
 @dataclass(frozen=True)
 class LinkingOptions:
     corrections: tuple[Correction, ...] = ()
-    catalogue: tuple[CatalogueEntry, ...] = ()
     link_threshold: float = 0.5
 
     def __post_init__(self) -> None:
@@ -53,7 +51,6 @@ class LinkingOptions:
     def to_dict(self) -> dict[str, Any]:
         return {
             "corrections": [correction._asdict() for correction in self.corrections],
-            "catalogue": [entry._asdict() | {"aliases": list(entry.aliases)} for entry in self.catalogue],
             "link_threshold": self.link_threshold,
         }
 
@@ -62,10 +59,6 @@ class LinkingOptions:
         """Other keys are ignored, so `data` may be all of a build's options."""
         return cls(
             tuple(Correction(**known_keys(Correction, row)) for row in data.get("corrections", ())),
-            tuple(
-                CatalogueEntry(**known_keys(CatalogueEntry, row))._replace(aliases=tuple(row["aliases"]))
-                for row in data.get("catalogue", ())
-            ),
             data.get("link_threshold", cls.link_threshold),
         )
 
@@ -75,7 +68,11 @@ def add_linking_arguments(parser: argparse.ArgumentParser | argparse._ArgumentGr
     parser.add_argument(
         "--corrections", metavar="CSV", help=f"must-links, cannot-links, wrong and right facts ({kept})"
     )
-    parser.add_argument("--catalogue", metavar="FILE", help=f"known entities, as CSV or JSON Lines ({kept})")
+    parser.add_argument(
+        "--catalogue",
+        metavar="FILE",
+        help=f"known entities, as CSV, JSON Lines or Parquet, or `wikidata` ({kept})",
+    )
     parser.add_argument(
         "--link_threshold",
         type=float,
@@ -92,15 +89,12 @@ def linking_options_from(
 ) -> LinkingOptions:
     """The inherited options, but for the flags that were given."""
     changes: dict[str, Any] = {}
-    for flag, read in (("corrections", read_corrections), ("catalogue", read_catalogue)):
-        path = getattr(args, flag)
-        if path is None:
-            continue
+    if (path := args.corrections) is not None:
         try:
-            changes[flag] = () if path == NONE else read(read_bytes(path), path, schema)
+            changes["corrections"] = () if path == NONE else read_corrections(read_bytes(path), path, schema)
         except OSError as error:
             raise KgpipeError(
-                f"--{flag} {path} cannot be read: {error.strerror or error}. Check the path."
+                f"--corrections {path} cannot be read: {error.strerror or error}. Check the path."
             ) from error
     if args.link_threshold is not None:
         changes["link_threshold"] = args.link_threshold

@@ -112,6 +112,7 @@ def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:
     checksums = {path: value for files in tally.files.values() for path, value in files.items()}
     shared = (path for segment in segments for path in segment.files if path not in checksums)
     checksums |= {path: previous["checksums"][path] for path in shared}
+    checksums |= run.catalogue.files if run.catalogue else {}
     return {
         "format_version": FORMAT_VERSION,
         "kgpipe_version": __version__,
@@ -128,6 +129,7 @@ def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:
             "files": sorted(tally.files["files"]),
         },
         "segments": [segment._asdict() for segment in segments],
+        "catalogue": run.catalogue and run.catalogue._asdict(),
         "checksums": dict(sorted(checksums.items())),
         "partitions": run.partitions,
         "fingerprint": run.fingerprint,

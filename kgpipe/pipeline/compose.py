@@ -1,9 +1,11 @@
 """The build, from top to bottom. It is the same for every corpus, every run and every runner."""
 
 from kgpipe.facts.consistency import weigh_claims
+from kgpipe.link.catalogue.matching import Listed
 from kgpipe.link.linker import link
-from kgpipe.link.matching.rows import GroupedProfile
+from kgpipe.link.matching.rows import Considered, GroupedProfile
 from kgpipe.pipeline import (
+    catalogue,
     changes,
     commit,
     comparing,
@@ -64,7 +66,8 @@ def compose(flow: Flow) -> None:
     flow(storing.write_file_states, files[reading.FileState], read[reading.FileState], work="files")
 
     flow.stage = "link"
-    links = link(flow, segments[GroupedProfile])
+    found = flow(catalogue.look_up, segments[catalogue.WantedNames])
+    links = link(flow, segments[GroupedProfile], found[Listed])
 
     flow.stage = "identify"
     old = flow(ids.read_old_table, planned[decision.OldTable])
@@ -77,6 +80,7 @@ def compose(flow: Flow) -> None:
         ids.name_entities, links.entities, followed[ids.Presence], heirs[ids.Heir], heirs[ids.Orphan]
     )
     flow(ids.write_entities, named[ids.EntityRow], named[ids.RedirectRow])
+    flow(catalogue.write_matches, found[Considered] + links.considered, named[catalogue.MatchedEntity])
 
     flow.stage = "facts"
     attached = flow(facts.attach_ids, followed[ids.SegmentLinks], named[ids.EntityId])

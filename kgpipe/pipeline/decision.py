@@ -177,7 +177,12 @@ def _check_replacements(run: Run, tally: Tally) -> None:
 
 
 def _check_damage(run: Run, tally: Tally, segments: list[Segment]) -> None:
-    """All else can be derived again, but texts must come from the input."""
+    """All else can be derived again, but texts and the catalogue must be given again."""
+    if run.catalogue and (lost_files := run.damaged & run.catalogue.files.keys()):
+        raise StorageFailure(
+            f"{run.request.output}/{min(lost_files)} is missing or damaged. Name the catalogue again with "
+            "--catalogue, or give --catalogue none."
+        )
     lost = [segment for segment in segments if segment.file("documents") in run.damaged]
     unknown = any(segment.file("extractions") in run.damaged for segment in lost) and not run.request.prune
     if tally.counts["documents_unreadable"] or unknown:

@@ -32,6 +32,11 @@ def of_segments() -> str:
 
 
 @cache
+def of_catalogue() -> str:
+    return _of_files("link/names", "link/catalogue/lookup.py", "store/catalogue.py")
+
+
+@cache
 def of_linking() -> str:
     return _of_files("link", "facts", "store/rdf", "pipeline/facts.py", "pipeline/corrected_facts.py")
 

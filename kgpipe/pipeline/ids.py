@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgpipe.link.catalogue.lookup import id_spellings
 from kgpipe.link.linker import resolve_members
 from kgpipe.link.matching.rows import Assignment, LinkedEntity, Membership
+from kgpipe.pipeline.catalogue import MatchedEntity
 from kgpipe.pipeline.decision import OldTable
 from kgpipe.pipeline.storing import NewSegment, OldClusters, OldIds, decode_profiles
 from kgpipe.pipeline.task import Task
@@ -77,7 +80,7 @@ class EntityId(NamedTuple):
     key: str
     entity_id: str
     type: str
-    names: tuple[str, ...]  # its name, and its aliases if a correction needs them
+    names: tuple[str, ...]  # its name, and its aliases and ids if a correction needs them
 
 
 class EntityRow(NamedTuple):
@@ -182,7 +185,7 @@ def name_entities(
     presences: Iterable[Presence],
     heirs: Iterable[Heir],
     orphans: Iterable[Orphan],
-) -> Iterator[EntityId | EntityRow | RedirectRow]:
+) -> Iterator[EntityId | EntityRow | RedirectRow | MatchedEntity]:
     """Takes all the entities of one name."""
     run = task.run
     present, inheritances = defaultdict(list), defaultdict(list)
@@ -199,12 +202,15 @@ def name_entities(
     task.count("entities_merged", sum(len(found) - 1 for found in inheritances.values()))
     partition = run.partition(name)
     for _, key, entity_type, aliases, same_as in linked:
-        names = (name, *aliases) if run.linking.corrects_facts else (name,)
+        names = (
+            (name, *aliases, *chain(*map(id_spellings, same_as))) if run.linking.corrects_facts else (name,)
+        )
         documents = 0
         for presence in present[key]:
             documents += presence.documents
             yield EntityId(presence.segment, key, ids[key], entity_type, names)
         yield EntityRow(partition, (ids[key], name, entity_type, aliases, documents, same_as))
+        yield from (MatchedEntity(run.partition(entry_id), entry_id, ids[key]) for entry_id in same_as)
     yield from (RedirectRow(partition, redirect) for redirect in redirects)
 
 

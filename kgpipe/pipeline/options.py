@@ -3,12 +3,14 @@
 import argparse
 import logging
 import time
+from dataclasses import replace
 from typing import Any
 
 from kgpipe.errors import KgpipeError
 from kgpipe.extract.model.folder import BUNDLED_MODELS, ModelInfo
 from kgpipe.link.options import LinkingOptions, linking_options_from
 from kgpipe.pipeline import fingerprints
+from kgpipe.pipeline.catalogue import plan_catalogue
 from kgpipe.pipeline.erasure.blanking import without_erased
 from kgpipe.pipeline.erasure.finding import add_people
 from kgpipe.pipeline.erasure.names import Erased
@@ -77,16 +79,18 @@ def plan_run(request: Request) -> Run:
     linking = _linking_options(request, info.schema, inherited.get("linking"))
     erased = Erased.from_dict(previous.get("erased") if previous else None)
     erased, erasures = add_people(erased, request.erase, storage, previous, info.schema)
-    if erasures or request.corrections or request.catalogue:
+    if erasures or request.corrections:
         linking = without_erased(linking, erased)
     options |= {"min_confidence": _choose(chosen, info.min_confidence), "chosen_min_confidence": chosen}
 
     number = previous["snapshot"]["number"] + 1 if previous else 1
     folder.mark(storage)
+    name = snapshot_name(number, request.remote)
     return Run(
-        request=request,
+        request=replace(request, local_files={}),
         number=number,
-        name=snapshot_name(number, request.remote),
+        name=name,
+        catalogue=plan_catalogue(request, storage, previous, info.schema, erased, name),
         started=started,
         previous=previous and previous | dict.fromkeys(_LARGE) | {"options": inherited | {"linking": None}},
         previous_checksum=checksum(previous_bytes) if previous_bytes else None,
@@ -156,9 +160,7 @@ def _linking_options(request: Request, schema: Schema, inherited: dict[str, Any]
         with InputFiles().open(path) as file:
             return file.read()
 
-    flags = argparse.Namespace(
-        corrections=request.corrections, catalogue=request.catalogue, link_threshold=request.link_threshold
-    )
+    flags = argparse.Namespace(corrections=request.corrections, link_threshold=request.link_threshold)
     return linking_options_from(
         flags, schema, read_bytes, LinkingOptions.from_dict(inherited) if inherited else None
     )

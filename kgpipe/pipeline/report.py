@@ -7,6 +7,7 @@ from typing import Any
 
 from kgpipe import __version__
 from kgpipe.link.catalogue.corrections import OF_FACTS
+from kgpipe.link.catalogue.matching import DOUBTFUL, MATCHED, UNMATCHED
 from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Tally
 from kgpipe.read.records.ids import id_key
@@ -23,7 +24,7 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
     now, counts, request = time.time(), tally.counts, run.request
     earlier = run.previous["deleted"] if run.previous else ()
     known = {*tally.groups["deleted_ids"], *(id_key(run.name_source(i)) for i in earlier)}
-    linking = run.linking
+    linking, entries = run.linking, run.catalogue.entries if run.catalogue else 0
     report = {
         "status": "updated" if run.partitions else "unchanged",
         "exit_code": 0,
@@ -76,9 +77,12 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
         | {
             "link_threshold": linking.link_threshold,
             "corrections": len(linking.corrections),
-            "catalogue": len(linking.catalogue),
+            "catalogue": entries,
         },
     }
+    if entries and run.partitions:
+        named = {status: tally.groups["catalogue"][status] for status in (MATCHED, DOUBTFUL)}
+        report["catalogue"] = named | {UNMATCHED: entries - sum(named.values())}
     if request.limit:
         report["sample_share"] = min(1.0, max(counts["sampled_bytes"], 1) / max(counts["input_bytes"], 1))
     return report

@@ -19,6 +19,7 @@ from kgpipe.read.faults import respelled, without_line
 from kgpipe.read.finding.locations import Locations
 from kgpipe.read.records.ids import id_in_file, id_key
 from kgpipe.schema import Schema
+from kgpipe.store.catalogue import StoredCatalogue
 from kgpipe.store.segments import Segment
 from kgpipe.text.digests import digest, hash_number
 
@@ -29,7 +30,7 @@ class Run:
     number: int  # of the snapshot that it may write
     name: str
     started: float
-    previous: dict[str, Any] | None  # the last manifest, without its lists of files, schema and catalogue
+    previous: dict[str, Any] | None  # the last manifest, without its lists of files, schema and corrections
     previous_checksum: str | None
     model: dict[str, Any]
     schema: Schema
@@ -39,6 +40,7 @@ class Run:
     code: dict[str, str]  # the fingerprints of reading, of what segments hold, of linking and of RDF
     locations: Locations
     size: int  # about how many characters it handles
+    catalogue: StoredCatalogue | None = None
     erased: Erased = field(default_factory=Erased)
     erasures: tuple[Erasure, ...] = ()  # those that are new
 
@@ -62,7 +64,7 @@ class Run:
 
     @cached_property
     def linker(self) -> Setup:
-        return Setup(self.schema, self.linking)
+        return Setup(self.schema, self.linking, partitions=self.partitions)
 
     @cached_property
     def policy(self) -> Policy:
@@ -101,7 +103,9 @@ class Run:
     def fingerprint(self) -> str:
         """Of all that shapes a snapshot, but for its documents."""
         options = self.options["min_confidence"], self.options["concepts"], self.linking.to_dict()
-        return _fingerprint(__version__, self.code["linking"], self.segment_fingerprint, options)
+        return _fingerprint(
+            __version__, self.code["linking"], self.segment_fingerprint, options, self.catalogue
+        )
 
     @property
     def rdf_fingerprint(self) -> str:

@@ -15,6 +15,7 @@ from kgpipe.link.matching.namesakes import group_profiles
 from kgpipe.link.matching.rows import GroupedProfile
 from kgpipe.link.profiles.mending import mend_clusters
 from kgpipe.link.profiles.profile import Profile, profile_document
+from kgpipe.pipeline.catalogue import WantedNames, wanted_names
 from kgpipe.pipeline.comparing import KeptReject, Removed
 from kgpipe.pipeline.decision import OldSegment
 from kgpipe.pipeline.erasure.blanking import blank_document, people_in
@@ -88,7 +89,7 @@ def carry_segment(
 
 def write_segment(
     task: Task, number: int, survivors: Iterable[Survivors], arriving: Iterable[Extracted]
-) -> Iterator[GroupedProfile | NewSegment]:
+) -> Iterator[GroupedProfile | WantedNames | NewSegment]:
     """A segment that neither gains nor loses a document stays as it is."""
     run, old = task.run, sorted(survivors)
     versions = sorted((row.version for row in arriving), key=lambda version: version.doc_id)
@@ -109,7 +110,9 @@ def write_segment(
     if run.linking.corrections:
         for mark in {mark for profile in profiles for mark in run.linking.link_rules.sides_naming(profile)}:
             task.count(mark, group="corrections")
-    yield from group_profiles(run.linker, number, profiles)
+    grouped = list(group_profiles(run.linker, number, profiles))
+    yield from grouped
+    yield from wanted_names(task, number, grouped)
     yield NewSegment(number, segment)
 
 

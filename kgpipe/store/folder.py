@@ -126,7 +126,7 @@ def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock:
         is_dead = has_lock and not is_remote_run(name)
         return is_dead or name.startswith(own_name) or number <= manifest["snapshot"]["number"]
 
-    files = _run_files(storage, "snapshots", "segments", "changes", "work")
+    files = _run_files(storage, "snapshots", "segments", "catalogues", "changes", "work")
     storage.delete([path for path, name, number in files if path not in kept and is_over(name, number)])
     if has_lock:
         storage.delete([path.name for path in Path(storage.root).glob(".*.partial")])
@@ -139,7 +139,7 @@ def remove_unfinished(storage: LocalStorage) -> None:
     """Frees the space that failed local runs took, but for their extractions. Needs the lock."""
     data = read_if_present(storage, MANIFEST)
     current = parse_whole_manifest(data, storage.root)["snapshot"]["number"] if data else 0
-    files = list(_run_files(storage, "snapshots", "segments"))
+    files = list(_run_files(storage, "snapshots", "segments", "catalogues"))
     # Changes that a run has reduced may be committed without a new snapshot.
     files += (file for file in _run_files(storage, "changes") if not file[1].endswith("-reduced"))
     storage.delete([path for path, name, number in files if number > current and not is_remote_run(name)])

@@ -1,11 +1,14 @@
 """Bytes to text, whatever the locale."""
 
 import contextlib
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
 
 from kgpipe.errors import KgpipeError
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_SAMPLE = 1 << 16
+_SAMPLE, _BLOCK = 1 << 16, 1 << 22
 
 
 def detect_encoding(data: bytes) -> str:
@@ -62,6 +65,18 @@ def decode_file(data: bytes, source: str) -> str:
     if "\0" in text or (not is_wide(encoding) and looks_binary(data[:_SAMPLE])):
         raise KgpipeError(f"{source} is not text. Save it as plain text or CSV, in UTF-8.")
     return text.removeprefix("\ufeff")
+
+
+def decode_lines(file: BinaryIO, source: str) -> Iterator[str]:
+    """The same for a file of any size, with each line's end kept."""
+    head = b"".join(file.readlines(_BLOCK))
+    if is_wide(encoding := detect_encoding(head[:_SAMPLE])):
+        file.seek(0)
+        yield from io.TextIOWrapper(file, encoding, "replace", newline="")
+        return
+    yield from io.StringIO(decode_file(head, source), newline="")
+    while block := b"".join(file.readlines(_BLOCK)):
+        yield from io.StringIO(decode(block), newline="")
 
 
 def replace_surrogates(text: str) -> str:

@@ -42,9 +42,12 @@ def profiles_of(documents, corrections=(), date=None):
     return profiles
 
 
-def link(documents, **options):
+def link(documents, catalogue=(), **options):
     return link_profiles(
-        profiles_of(documents, options.get("corrections", ())), SCHEMA, LinkingOptions(**options)
+        profiles_of(documents, options.get("corrections", ())),
+        SCHEMA,
+        LinkingOptions(**options),
+        catalogue=catalogue,
     )
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from kgpipe.errors import KgpipeError
 from kgpipe.link.catalogue.corrections import Correction, WrongFacts, read_corrections
-from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.link.matching import namesakes
 from kgpipe.link.options import LinkingOptions, add_linking_arguments, linking_options_from
 from tests.link.markup import SCHEMA, first_entities, link, pattern
@@ -16,12 +15,6 @@ HEADER = "action,name,other_name,doc_id,other_doc_id,predicate\n"
 
 def corrections(*rows):
     return read_corrections((HEADER + "\n".join(rows)).encode(), "fixes.csv", SCHEMA)
-
-
-def catalogue(*rows):
-    return read_catalogue(
-        "\n".join(["id,name,aliases,type,description", *rows]).encode(), "known.csv", SCHEMA
-    )
 
 
 PARIS = [
@@ -155,47 +148,6 @@ def test_a_file_that_is_no_sheet(data, message):
         read_corrections(data, "fixes.csv", SCHEMA)
 
 
-def same_as(documents, *rows):
-    return [entity.same_as for entity in first_entities(documents, catalogue=catalogue(*rows))]
-
-
-def test_a_catalogue_joins_its_aliases_and_names_the_entity():
-    known = catalogue("urn:x:ibm,International Business Machines,IBM|Big Blue,organisation,")
-    first, second, other = first_entities(["[Big Blue|MISC]", "[IBM|ORG]", "[Acme|ORG]"], catalogue=known)
-    assert first == second and other.same_as == ()
-    assert (first.name, first.type, first.same_as) == (
-        "International Business Machines",
-        "ORG",
-        ("urn:x:ibm",),
-    )
-
-
-def test_a_catalogue_entry_goes_to_one_namesake_of_its_type():
-    assert same_as([*PARIS, "[Paris|PER] sang."], "Q90,Paris,,LOC,") == [("Q90",), (), ("Q90",), ()]
-    assert same_as(PARIS[1:2], "Q90,Paris,,LOC,capital of France") == [()]
-    both = "Q90,Paris,,LOC,capital of France", "Q830149,Paris,,LOC,city in Texas"
-    assert same_as(PARIS, *both) == [("Q90",), ("Q830149",), ("Q90",)]
-
-
-def test_two_entries_are_never_merged():
-    documents = ["[Acme|ORG] of [Lima|LOC]", "[Acme Group|ORG] of [Lima|LOC]"]
-    assert pattern(documents) == "aa"
-    assert same_as(documents, "1,Acme,,,", "2,Acme Group,,,") == [("1",), ("2",)]
-
-
-def test_catalogue_formats_and_mistakes():
-    record = {"IRI": "urn:x:1", "name": "Acme", "aliases": ["A; B", "C"], "type": "ORG"}
-    expected = (CatalogueEntry("urn:x:1", "Acme", ("A; B", "C"), "ORG"),)
-    for text in (json.dumps(record) + "\n", json.dumps([record], indent=1)):
-        assert read_catalogue(text.encode(), "known", SCHEMA) == expected
-    with pytest.raises(
-        KgpipeError, match=r"line 2 needs.*line 3 has the type 'TIME'.*line 5 uses the id '2'"
-    ):
-        catalogue(",Acme,,,", "1,May,,TIME,", "2,Acme,,,", "2,Globex,,,")
-    with pytest.raises(KgpipeError, match="not valid JSON on line 2"):
-        read_catalogue(b'{"id": 1, "name": "A"}\n{"id"', "known", SCHEMA)
-
-
 def test_options_outlive_their_files_and_are_inherited(tmp_path):
     def options(*flags, inherited=None):
         parser = argparse.ArgumentParser()
@@ -205,13 +157,12 @@ def test_options_outlive_their_files_and_are_inherited(tmp_path):
         )
 
     (tmp_path / "fixes.csv").write_text(HEADER + "must_link,Acme,Globex")
-    (tmp_path / "known.csv").write_text("id,name,aliases\n1,Acme,ACME Corp")
-    first = options("--corrections", "fixes.csv", "--catalogue", "known.csv", "--link_threshold", "0.7")
+    first = options("--corrections", "fixes.csv", "--link_threshold", "0.7")
     stored = LinkingOptions.from_dict(json.loads(json.dumps(first.to_dict())))
     assert stored == first == pickle.loads(pickle.dumps(first)) == options(inherited=stored)
-    assert options("--corrections", "none", inherited=stored) == LinkingOptions((), first.catalogue, 0.7)
-    with pytest.raises(KgpipeError, match=r"--catalogue gone.csv cannot be read"):
-        options("--catalogue", "gone.csv")
+    assert options("--corrections", "none", inherited=stored) == LinkingOptions((), 0.7)
+    with pytest.raises(KgpipeError, match=r"--corrections gone.csv cannot be read"):
+        options("--corrections", "gone.csv")
     with pytest.raises(KgpipeError, match="above 0 and below 1"):
         options("--link_threshold", "1")
 

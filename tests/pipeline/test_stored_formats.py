@@ -55,13 +55,20 @@ def test_a_kill_during_migration_leaves_the_old_graph_whole(output, tiny_model, 
     assert (output.manifest["format_version"], output.ids()) == (2, ids)
 
 
+def test_a_catalogue_of_format_1_still_applies(output, tiny_model):
+    options = output.manifest["options"]
+    entry = {"id": "urn:x", "name": "Lima", "aliases": ["Ciudad"], "type": "Town", "description": ""}
+    options["linking"]["catalogue"] = [entry]
+    output.edit_manifest(options=options)
+    for flags in (("--model", tiny_model), ("--min_confidence", 0.2)):
+        output.build(*flags)
+        assert [row["name"] for row in output.rows("entities") if row["same_as"] == ["urn:x"]] == ["Lima"]
+
+
 def test_keys_that_a_later_release_adds_are_ignored(graph):
     stored = graph.manifest
     stored["options"]["linking"] |= {
         "corrections": [{"action": "must_link", "name": "Acme", "other_name": "Globex", "novelty": 1}],
-        "catalogue": [
-            {"id": "urn:x", "name": "Lima", "aliases": [], "type": "Town", "description": "", "novelty": 1}
-        ],
     }
     for record in (*stored["schema"]["types"].values(), *stored["schema"]["relations"].values()):
         record["novelty"] = 1

@@ -128,6 +128,18 @@ class LinkRules:
         selectors = self._selectors(profile) if self._by_key else ()
         return {mark for _, selector in selectors for mark in self._sides[selector]}
 
+    def names(self) -> set[str]:
+        return {name for name, _ in self._sides}
+
+    def sides_of_id(self, spellings: Iterable[str]) -> set[Mark]:
+        return {mark for each in spellings for mark in self._sides.get((_written(each), ""), ())}
+
+    def of_id(self, spellings: Iterable[str]) -> tuple[int | None, tuple[Mark, ...]]:
+        """What `apply` gives, for an entry of the catalogue."""
+        selectors = [(_written(each), "") for each in spellings] if self._sides else []
+        component = next((self._component[s] for s in selectors if s in self._component), None)
+        return component, tuple(mark for selector in selectors for mark in self._marks.get(selector, ()))
+
     def marks_in(self, doc_id: str) -> MarksOf | None:
         """For parting the names of one cluster."""
 

@@ -1,9 +1,12 @@
 """Reads the small tables that users write by hand or save from a spreadsheet."""
 
+import contextlib
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain, islice
 
 from kgpipe.errors import KgpipeError
 
@@ -17,35 +20,40 @@ def column_name(heading: str) -> str:
 
 
 def read_sheet(text: str, source: str, required: Sequence[str], synonyms: Mapping[str, str]) -> list[Row]:
+    return list(sheet_rows(io.StringIO(text, newline=""), source, required, synonyms))
+
+
+def sheet_rows(
+    lines: Iterator[str], source: str, required: Sequence[str], synonyms: Mapping[str, str]
+) -> Iterator[Row]:
     """Columns are found by their headings, whatever their case, order and separator."""
-    if not text.strip():
+    head = list(islice(lines, 2 * _HEADER_LINES))
+    if not "".join(head).strip():
         raise KgpipeError(f"{source} is empty. To drop what an earlier run was given, pass `none` instead.")
-    for delimiter in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-        )
-        header: list[str] = []
-        rows = []
-        try:
-            for cells in reader:
-                if header:
-                    if any(cell.strip() for cell in cells):
-                        rows.append((reader.line_num, _by_column(header, cells, source, reader.line_num)))
-                    continue
+
+    def header_in(rows: Iterable[list[str]]) -> list[str]:
+        with contextlib.suppress(csv.Error):
+            for cells in rows:
                 names = [synonyms.get(name, name) for name in map(column_name, cells)]
                 if set(required) <= set(names):
-                    header = names
-                elif reader.line_num > _HEADER_LINES:
-                    break
-        except csv.Error as error:
-            if header:
-                raise KgpipeError(f"{source}, line {reader.line_num}: {error}. Check its quotes.") from error
-        if header:
-            return [row for row in rows if list(row[1].values()) != list(row[1])]
-    first = text.strip().splitlines()[0][:100]
-    raise KgpipeError(
-        f"{source} needs a header with the columns {', '.join(required)}, but starts with {first!r}."
-    )
+                    return names
+        return []
+
+    split = partial(csv.reader, skipinitialspace=True, strict=True)
+    delimiter = next((each for each in ",;\t|" if header_in(split(head, delimiter=each))), None)
+    if delimiter is None:
+        first = "".join(head).strip().splitlines()[0][:100]
+        raise KgpipeError(
+            f"{source} needs a header with the columns {', '.join(required)}, but starts with {first!r}."
+        )
+    header = header_in(reader := split(chain(head, lines), delimiter=delimiter))
+    try:
+        for cells in (cells for cells in reader if any(cell.strip() for cell in cells)):
+            row = _by_column(header, cells, source, reader.line_num)
+            if list(row.values()) != list(row):  # the header again, as in two files joined
+                yield reader.line_num, row
+    except csv.Error as error:
+        raise KgpipeError(f"{source}, line {reader.line_num}: {error}. Check its quotes.") from error
 
 
 def _by_column(header: list[str], cells: list[str], source: str, line: int) -> dict[str, str]:

@@ -7,7 +7,7 @@ look for a match, so Serena and Venus Williams are never compared, and a bare "W
 import heapq
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from math import exp
+from math import exp, inf
 
 from kgpipe.link.matching.candidates import Candidate, CandidateIndex, Member
 from kgpipe.link.matching.description import Votes
@@ -76,6 +76,11 @@ def find_edges(setup: Setup, block: str, entries: Iterable[BlockEntry]) -> Itera
     if block.startswith(_PAIR):
         yield from _alias_edges(heapq.nlargest(BLOCK_SIZE, entries), setup)
         return
+    if block.startswith(_ENTRY):  # those that match one entry are one thing
+        largest, *others = (entry.candidate_id for entry in heapq.nlargest(BLOCK_SIZE, entries))
+        for other in others:
+            yield from with_neighbours(Edge(other, largest, 1.0, inf, "same catalogue entry"))
+        return
     if not (own := heapq.nlargest(BLOCK_SIZE, (entry for entry in entries if not entry.match))):
         return
     shortened = heapq.nlargest(BLOCK_SIZE, (entry for entry in entries if entry.match))
@@ -116,7 +121,7 @@ def _peer_match(block: str, a: Candidate, b: Candidate) -> str | None:
         return None if a.key == b.key else "same_owner"
     if block.startswith(_SOUND):
         return None if a.key == b.key else spelling_match(a.key, b.key)
-    return "catalogue" if block.startswith(_ENTRY) else same_name_match(a, b)
+    return same_name_match(a, b)
 
 
 def _best_edge(
@@ -152,7 +157,7 @@ def with_neighbours(edge: Edge) -> tuple[Edge, Neighbour, Neighbour]:
 def _may_match(match: str, short: Candidate, long: Candidate) -> bool:
     if short.is_barred_from(long):
         return False
-    if match == "catalogue" or match.startswith("same_"):
+    if match.startswith("same_"):
         return True
     if match == "acronym" and short.shape != "acronym" and len(short.key) < 4:
         return False

@@ -30,13 +30,13 @@ class Context(NamedTuple):
 
 
 class Candidate:
-    def __init__(self, profile: Profile, marks: Iterable[Mark] = (), iris: Iterable[str] = ()) -> None:
+    def __init__(self, profile: Profile, marks: Iterable[Mark] = ()) -> None:
         self.id = ""  # given when the candidate is complete; a larger candidate has a greater one
         self.anchor: Member = (profile.doc_id, profile.cluster, profile.forms[0][0])
         self.key, self.shape, self.kind = profile.key, profile.shape, profile.kind
         self.type = profile.type
         self.size = 1
-        self.marks, self.iris = frozenset(marks), frozenset(iris)
+        self.marks, self.iris = frozenset(marks), frozenset[str]()
         self.traits: Traits = {}
         _add_traits(self.traits, profile.traits)
         self.sources = [(profile.doc_id, profile.neighbours, profile.words, profile.topic)]

@@ -88,20 +88,22 @@ def cluster_component(
         large.absorb(small)
         merges[source].append(Merge._make((*(witnesses or anchors[source] + anchors[target]), score, reason)))
         clusters.update((part.candidate_id, large) for part in small.parts)
-    for candidate_id, cluster in clusters.items():
-        if candidate_id == cluster.whole.id:
-            yield from _entity(cluster, merges, setup)
+    taken: set[str] = set()
+    for _, cluster in sorted({c.whole.id: c for c in clusters.values()}.items(), reverse=True):
+        cluster.whole.iris -= taken  # a cannot-link may part two that match one entry
+        taken |= cluster.whole.iris
+        yield from _entity(cluster, merges, setup)
 
 
 def _entity(
     cluster: _Cluster, merges: dict[str, list[Merge]], setup: Setup
 ) -> Iterator[LinkedEntity | Assignment]:
     same_as = tuple(sorted(cluster.whole.iris))
-    entry = setup.catalogue.entries[same_as[0]] if same_as else None
-    votes = [Votes(*part.votes) for part in cluster.parts]
-    name, entity_type, aliases = describe(votes, setup.schema, entry.name if entry else None)
-    if entry and entry.type in setup.schema.types:
-        entity_type = entry.type
+    entries = (entry for part in cluster.parts for entry in part.entries if entry[0] in same_as)
+    _, listed_name, listed_type = min(entries, default=("", "", ""))
+    name, entity_type, aliases = describe([Votes(*p.votes) for p in cluster.parts], setup.schema, listed_name)
+    if listed_type in setup.schema.types:
+        entity_type = listed_type
     yield LinkedEntity(name, cluster.whole.id, entity_type, aliases, same_as)
     for part in cluster.parts:
         own = tuple(merges.get(part.candidate_id, ()))

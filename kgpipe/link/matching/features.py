@@ -20,7 +20,6 @@ _STRONG = frozenset(
         "same_word",
         "same_acronym",
         "same_term",
-        "catalogue",
         "spacing",
     }
 )

@@ -5,35 +5,36 @@ name in a million documents takes bounded memory and linear time, and their orde
 """
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from math import inf, log
 from operator import attrgetter
 from zlib import crc32
 
+from kgpipe.link.catalogue.corrections import LinkRules
+from kgpipe.link.catalogue.lookup import Filed, id_spellings, keys_to_look_up
+from kgpipe.link.catalogue.matching import MATCHED, Listed, Named, is_forbidden, likeliest, match_entries
 from kgpipe.link.matching.blocks import block_entries, same_name_match
 from kgpipe.link.matching.candidates import Candidate, CandidateIndex, Member, commonest
 from kgpipe.link.matching.description import Votes
 from kgpipe.link.matching.features import match_within_document, within_feature
-from kgpipe.link.matching.rows import BlockEntry, GroupedProfile, Membership, Summary
+from kgpipe.link.matching.rows import BlockEntry, Considered, GroupedProfile, Membership, Summary
 from kgpipe.link.matching.scorer import explain, explain_within_document, probability
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.link.profiles.traits import ALIAS, APART, FORMER, STATED
+from kgpipe.text.digests import hash_number
 
 SEEDS = 2000
 _STATED_VOTES = 3  # "is a company" says more of a kind than the model's type does
-_MUST_LINK, _LISTED, _NAMED, _ALONE = "!", "@", "=", "?"
+_MUST_LINK, _NAMED, _ALONE = "!", "=", "?"
 
 
 def group_profiles(setup: Setup, segment: int, profiles: Iterable[Profile]) -> Iterator[GroupedProfile]:
     for profile in profiles:
         component, marks = setup.rules.apply(profile)
-        entry = setup.catalogue.match(profile)
         if component is not None:
             group = f"{_MUST_LINK}{component}"
-        elif entry is not None:
-            group = _LISTED + entry
         elif profile.shape == "pronoun":
             group = f"{_ALONE}{profile.cluster} {profile.doc_id}"
         else:
@@ -44,7 +45,19 @@ def group_profiles(setup: Setup, segment: int, profiles: Iterable[Profile]) -> I
         )
         corrected = len(marks) + setup.rules.names_document(profile.doc_id)
         rank = (-corrected, -information, crc32(profile.doc_id.encode()), profile.doc_id, profile.cluster)
-        yield GroupedProfile(group, rank, segment, tuple(profile), marks, entry)
+        yield GroupedProfile(group, rank, segment, tuple(profile), marks)
+
+
+def wanted_keys(profiles: Iterable[GroupedProfile]) -> set[tuple[str, str]]:
+    """The keys to look for in a catalogue, each with the group that has it."""
+    named = ((row.group, Profile._make(row.profile)) for row in profiles if not row.group.startswith(_ALONE))
+    return {(key, group) for group, p in named for key in keys_to_look_up(p.key, p.kind, p.forms)}
+
+
+def pinned_entry(filed: Filed, rules: LinkRules) -> Iterator[Listed]:
+    component, marks = rules.of_id(id_spellings(filed.entry.id))
+    if component is not None:
+        yield Listed(f"{_MUST_LINK}{component}", filed, marks, True)
 
 
 class _Growing:
@@ -55,6 +68,7 @@ class _Growing:
         self.votes = Votes({}, {}, {}, {}, {})
         self.aliases: dict[str, list[tuple[float, Member]]] = {}
         self.segments = {segment: None}
+        self.entries: list[tuple[str, str, str]] = []
         self.members: list[tuple] = [
             (segment, profile.doc_id, profile.cluster, (), self._other_names(profile))
         ]
@@ -107,24 +121,31 @@ class _Growing:
                 candidate.key = commonest(self.votes.names)[1]
         return [Membership(member[0], candidate.id, *member[1:]) for member in members]
 
+    def named(self) -> Named:
+        names, forms = sorted(self.votes.names), sorted(self.votes.forms)
+        keys = keys_to_look_up(commonest(self.votes.names)[1], self.candidate.kind, [*names, *forms])
+        keys |= {key: True for _, key in names}
+        return Named(self.candidate, keys, [surface for surface, _ in (*names, *forms)])
+
     def finish(self, group: str) -> Iterator[Membership | Summary | BlockEntry]:
         yield from self.take_memberships()
         packed = self.candidate.pack()
-        yield Summary(self.candidate.id, packed, tuple(self.votes), tuple(self.segments))
+        yield Summary(self.candidate.id, packed, tuple(self.votes), tuple(self.segments), tuple(self.entries))
         if not group.startswith(_ALONE):
             yield from block_entries(self.candidate, packed, self.votes, self.aliases)
 
 
 def split_namesakes(
-    setup: Setup, group: str, profiles: Iterable[GroupedProfile]
-) -> Iterator[Membership | Summary | BlockEntry]:
+    setup: Setup, group: str, profiles: Iterable[GroupedProfile], entries: Iterable[Listed]
+) -> Iterator[Membership | Summary | BlockEntry | Considered]:
+    listed = likeliest(entries)
     seeds = heapq.nsmallest(SEEDS, profiles, key=attrgetter("rank"))
     index = CandidateIndex()
     growing: list[_Growing] = []
     for row in seeds:
         profile = Profile._make(row.profile)
-        newcomer = Candidate(profile, row.marks, [row.entry] if row.entry else ())
-        if choice := _choose(newcomer, index, group, setup):
+        newcomer = Candidate(profile, row.marks)
+        if choice := _choose(newcomer, index, group, setup, listed):
             chosen = growing[choice[0]]
             chosen.admit(profile, row.segment, *choice[1:])
             chosen.candidate.absorb(newcomer)
@@ -132,15 +153,15 @@ def split_namesakes(
         else:
             index.candidates.append(newcomer)
             growing.append(_Growing(newcomer, profile, row.segment, setup))
-    if group.startswith(_LISTED):
-        _keep_entry_for_one(index.candidates, group.removeprefix(_LISTED), setup)
+    if listed:
+        yield from _give_entries(growing, listed, setup)
     if len(seeds) == SEEDS:
         for candidate in growing:
             yield from candidate.take_memberships()
         for row in (row for row in profiles if row.rank > seeds[-1].rank):
             profile = Profile._make(row.profile)
             newcomer = Candidate(profile, row.marks)
-            choice = _choose(newcomer, index, group, setup)
+            choice = _choose(newcomer, index, group, setup, ())
             if choice and newcomer.marks <= growing[choice[0]].candidate.marks:
                 growing[choice[0]].admit(profile, row.segment, *choice[1:])
                 yield from growing[choice[0]].take_memberships()
@@ -151,7 +172,7 @@ def split_namesakes(
 
 
 def _choose(
-    newcomer: Candidate, index: CandidateIndex, group: str, setup: Setup
+    newcomer: Candidate, index: CandidateIndex, group: str, setup: Setup, listed: Sequence[Listed]
 ) -> tuple[int, float, str] | None:
     """The position of the candidate to join, the score and the reason."""
     if group.startswith(_MUST_LINK):
@@ -164,8 +185,9 @@ def _choose(
         other = index.candidates[position]
         if newcomer.marks and newcomer.is_barred_from(other):
             continue
-        match = "catalogue" if group.startswith(_LISTED) else same_name_match(newcomer, other)
-        verdict = setup.scorer.compare(match, newcomer, other, enough=enough)
+        if any(row.marks and is_forbidden(newcomer, row) != is_forbidden(other, row) for row in listed):
+            continue
+        verdict = setup.scorer.compare(same_name_match(newcomer, other), newcomer, other, enough=enough)
         # Where the evidence is even, the namesake that is written about most is the likeliest.
         rank = verdict.logit + log(other.size)
         if verdict.logit >= setup.least_logit and rank > best_rank:
@@ -184,9 +206,10 @@ def _cannot_link(a: Candidate, b: Candidate) -> bool:
     return any((rule, not side) in b.marks for rule, side in a.marks)
 
 
-def _keep_entry_for_one(candidates: list[Candidate], entry: str, setup: Setup) -> None:
-    """Of several namesakes, the catalogue means the one that its description fits, or else the largest."""
-    best = max(candidates, key=lambda candidate: (setup.catalogue.fit(entry, candidate), candidate.size))
-    for candidate in candidates:
-        if candidate is not best:
-            candidate.iris = frozenset()
+def _give_entries(growing: list[_Growing], listed: list[Listed], setup: Setup) -> Iterator[Considered]:
+    owners = {each.candidate: each for each in growing}
+    for candidate, (status, score, reason, entry) in match_entries([g.named() for g in growing], listed):
+        if status == MATCHED:
+            owners[candidate].entries.append((entry.id, entry.name, entry.type))
+        partition = hash_number(entry.id) % setup.partitions
+        yield Considered(partition, entry.id, entry.name, status, score, reason, candidate.anchor[2])

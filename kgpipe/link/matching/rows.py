@@ -7,12 +7,23 @@ STATEMENT, ONE_READING = "statement", "one reading"
 
 
 class GroupedProfile(NamedTuple):
-    group: str  # its name, or the must-link or the catalogue entry that it belongs to
+    group: str  # its name, or the must-link that it belongs to
     rank: tuple[int, float, int, str, int]  # the most informative profile has the least
     segment: int
     profile: tuple  # plain, as in the rows below, since a named tuple takes longer to decode
     marks: tuple[tuple[int, bool], ...]
-    entry: str | None
+
+
+class Considered(NamedTuple):
+    """What became of a catalogue's entry beside one candidate."""
+
+    partition: int
+    entry_id: str
+    name: str
+    status: str
+    score: float | None
+    reason: str
+    written: str | None  # the candidate's name
 
 
 class Membership(NamedTuple):
@@ -33,6 +44,7 @@ class Summary(NamedTuple):
     packed: bytes
     votes: tuple
     segments: tuple[int, ...]  # those of its members, the first member's first
+    entries: tuple[tuple[str, str, str], ...]  # the id, name and type of those that it matches
 
 
 class BlockEntry(NamedTuple):

@@ -20,7 +20,6 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _MATCHES = {
     "same_place": "names of one country or region",
     "same_description": "same description",
-    "catalogue": "same catalogue entry",
     "same_owner": "same body of the same place",
     "middle": "same name but for a middle name",
     "generation": "same name but for Jr. or Sr.",

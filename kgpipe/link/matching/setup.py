@@ -1,18 +1,18 @@
 """What every step of linking needs, prepared once in each process."""
 
-from functools import cached_property
 from math import log
 
 from kgpipe.link.catalogue.corrections import LinkRules
-from kgpipe.link.catalogue.entries import Catalogue
 from kgpipe.link.matching.scorer import Scorer
 from kgpipe.link.options import LinkingOptions
 from kgpipe.schema import Schema
 
 
 class Setup:
-    def __init__(self, schema: Schema, options: LinkingOptions, scorer: Scorer | None = None) -> None:
-        self.schema = schema
+    def __init__(
+        self, schema: Schema, options: LinkingOptions, scorer: Scorer | None = None, partitions: int = 1
+    ) -> None:
+        self.schema, self.partitions = schema, partitions
         self.scorer = scorer or Scorer()
         self.least_logit = log(options.link_threshold / (1 - options.link_threshold))
         self._options = options
@@ -20,7 +20,3 @@ class Setup:
     @property
     def rules(self) -> LinkRules:
         return self._options.link_rules
-
-    @cached_property
-    def catalogue(self) -> Catalogue:
-        return Catalogue(self._options.catalogue, self.schema)

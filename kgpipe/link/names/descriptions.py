@@ -3,7 +3,7 @@
 import re
 
 from kgpipe.link.names.folding import fold, tidy
-from kgpipe.link.names.lexicon import Place, gazetteer, noun_kinds
+from kgpipe.link.names.lexicon import Locality, Place, gazetteer, localities, noun_kinds
 
 _END_OF_HEAD = re.compile(
     r"[,;(:]|\s(?:of|in|on|at|for|from|by|with|to|and|that|which|who|near|between|about|[a-z]{3,}ed)\s"
@@ -35,3 +35,8 @@ def places_named(text: str) -> list[Place]:
                     break
             start = end
     return found
+
+
+def towns_named(text: str) -> list[Locality]:
+    """Of each name, the best known."""
+    return [town for run in _CAPITALISED.findall(tidy(text)) for town in localities().get(fold(run), ())[:1]]

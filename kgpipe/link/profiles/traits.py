@@ -16,7 +16,7 @@ STATED, INFERRED = 1.0, 0.5  # the latter if a model is sure of it, or the whole
 # The slots for names: of other things, of the same thing, and for one that it no longer bears.
 APART, ALIAS, FORMER = "apart", "alias", "former"
 
-_FORMS = {
+FORMS = {
     noun: form
     for form, nouns in (
         ("settlement", "city town village capital commune borough suburb township hamlet settlement"),
@@ -27,7 +27,7 @@ _FORMS = {
     for noun in nouns.split()
 }
 SORTS = {
-    "place": frozenset(_FORMS) | word_set("county district region municipality port island"),
+    "place": frozenset(FORMS) | word_set("county district region municipality port island"),
     "organization": word_set(
         """company firm corporation bank lender insurer manufacturer maker retailer airline club team band
         party university college school hospital agency charity organization organisation newspaper
@@ -93,14 +93,9 @@ def place_traits(key: str, strength: float) -> Iterator[Trait]:
             yield "region", place.key, strength
 
 
-def countries_named(text: str) -> set[str]:
-    traits = (trait for name in _NAMES.findall(text) for trait in place_traits(fold(name), STATED))
-    return {value for slot, value, _ in traits if slot == "country"}
-
-
 def form_in_name(key: str) -> Iterator[Trait]:
     """Mexico City is a settlement, and the Atlantic Ocean is water."""
-    if " " in key and (form := _FORMS.get(last := key.rpartition(" ")[2]) or (last == "dc" and "settlement")):
+    if " " in key and (form := FORMS.get(last := key.rpartition(" ")[2]) or (last == "dc" and "settlement")):
         yield "form", form, STATED
 
 
@@ -178,7 +173,7 @@ def _defined(phrase: str, rest: str, kind: str) -> Iterator[Trait]:
     elif sort is None:
         return
     yield "sort", sort, STATED
-    yield from (("form", _FORMS[head], STATED) for head in heads if head in _FORMS)
+    yield from (("form", FORMS[head], STATED) for head in heads if head in FORMS)
     for name in _NAMES.findall(role):
         if (key := fold(name.removesuffix("-based"))) in gazetteer().demonyms:
             yield from place_traits(key, STATED)

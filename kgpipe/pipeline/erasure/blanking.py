@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 import regex
 
+from kgpipe.link.catalogue.entries import CatalogueEntry
 from kgpipe.link.options import LinkingOptions
 from kgpipe.pipeline.erasure.names import BLANK, Erased, Found, blanked, name_words, person_types, words_in
 from kgpipe.read.records.ids import id_key
@@ -90,26 +91,27 @@ def blank_document(
 
 
 def without_erased(linking: LinkingOptions, erased: Erased) -> LinkingOptions:
-    """Rows that may mean a namesake stay."""
+    rows = (
+        row
+        for row in linking.corrections
+        if not _names_one(erased, names := (row.name, row.other_name), names)
+    )
+    return replace(linking, corrections=tuple(rows)) if erased.people else linking
 
-    def names_one(names: Iterable[str], ids: Iterable[str]) -> bool:
-        found: Iterable[Found] = (found for name in names for found in erased.find(name))
-        return any(erased.hash(each) in erased.by_id for each in ids) or any(
-            not erased.people[each.person].spared for each in found
-        )
 
-    if not erased.people:
-        return linking
-    return replace(
-        linking,
-        corrections=tuple(
-            row for row in linking.corrections if not names_one(names := (row.name, row.other_name), names)
-        ),
-        catalogue=tuple(
-            entry._replace(description=erased.blank_names(entry.description))
-            for entry in linking.catalogue
-            if not names_one((entry.name, *entry.aliases), [entry.id])
-        ),
+def entries_without_erased(entries: Iterable[CatalogueEntry], erased: Erased) -> Iterator[CatalogueEntry]:
+    for entry in entries:
+        if not erased.people:
+            yield entry
+        elif not _names_one(erased, (entry.name, *entry.aliases), [entry.id]):
+            yield entry._replace(description=erased.blank_names(entry.description))
+
+
+def _names_one(erased: Erased, names: Iterable[str], ids: Iterable[str]) -> bool:
+    """Not if they may mean a namesake."""
+    found: Iterable[Found] = (found for name in names for found in erased.find(name))
+    return any(erased.hash(each) in erased.by_id for each in ids) or any(
+        not erased.people[each.person].spared for each in found
     )
 
 

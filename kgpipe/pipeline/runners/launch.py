@@ -19,6 +19,7 @@ from kgpipe.errors import InputRefused, JobFailed, KgpipeError, MachineFailure, 
 from kgpipe.extract.blas import serial_blas
 from kgpipe.extract.device import resolve_device
 from kgpipe.extract.model.folder import BUNDLED_MODELS, is_hub_id
+from kgpipe.pipeline.catalogue import with_local_catalogue
 from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.files import InputFiles
 from kgpipe.pipeline.flow import Flow
@@ -112,6 +113,7 @@ def _submit(request: Request, flags: BeamFlags) -> dict[str, Any] | None:
         portable.prepare_job(flags)
     # The launcher's own hardware says nothing of a cluster's.
     device = resolve_device(request.device) if is_here else request.device.replace("auto", "cpu")
+    request = request if is_here else with_local_catalogue(request)
     pipeline = _make_pipeline(flags)
     compose(flow := Flow())
     cluster.add_to(pipeline, flow, replace(request, remote=True, device=device))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from kgpipe.link.catalogue.lookup import id_spellings
 from kgpipe.serve.browse.database import Database, one_of
 
 _COLUMNS = "entity_id, name, type, aliases, doc_count, same_as"
@@ -63,10 +64,14 @@ def entities_by_id(db: Database, ids: Collection[str]) -> dict[str, Entity]:
 
 
 def find_entity(db: Database, entity_id: str) -> Entity | None:
-    """Follows a redirect, so that an old link still leads somewhere."""
+    """By our id or a catalogue's. It follows a redirect, so that an old link still leads somewhere."""
     successors = db.rows("SELECT new_id FROM redirects WHERE old_id = ?", entity_id)
     live_id = successors[0][0] if successors else entity_id
-    return entities_by_id(db, [live_id]).get(live_id)
+    if found := entities_by_id(db, [live_id]).get(live_id):
+        return found
+    listed = "SELECT min(entity_id) FROM entities WHERE list_has_any(same_as, ?)"
+    ((known,),) = db.rows(listed, list(id_spellings(entity_id)))
+    return entities_by_id(db, [known])[known] if known else None
 
 
 def most_mentioned(db: Database, limit: int) -> list[Entity]:

@@ -22,6 +22,7 @@ from kgpipe.store.tables import TABLE_NAMES, conform, table_schema
 _ROWS = {
     "facts": "FROM kept_facts",
     "evidence": "FROM evidence SEMI JOIN kept_facts USING (fact_id)",
+    "catalogue_matches": "FROM catalogue_matches LIMIT 0",  # it may be a list of customers
 }
 _FILE_BYTES = 32 << 20  # unpacked
 _UNFINISHED = ".kgpipe-export-"
