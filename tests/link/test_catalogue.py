@@ -11,7 +11,7 @@ from kgpipe.errors import KgpipeError
 from kgpipe.link.catalogue.corrections import Correction
 from kgpipe.link.catalogue.entries import CatalogueEntry, read_catalogue
 from kgpipe.link.catalogue.lookup import WIKIDATA
-from kgpipe.link.catalogue.wikidata import write_catalogue
+from kgpipe.link.catalogue.wikidata import BUNDLED_FILE, write_catalogue
 from tests.link.markup import SCHEMA, first_entities, pattern
 
 PARIS = [
@@ -100,6 +100,18 @@ def test_popularity_chooses_unless_the_text_says_otherwise():
         "[Georgia|LOC] voted, as [Atlanta|LOC] did.",
     ]
     assert same_as(documents, *rows) == ["ge", "ga"]
+
+
+def test_the_bundled_catalogue_gives_wikidatas_ids():
+    known = [entry for entry in read(BUNDLED_FILE.read_bytes()) if entry.name.startswith(("Geor", "Berl"))]
+    documents = [
+        "The [Georgian|LOC] player flew home to [Tbilisi|LOC].",
+        "[Georgia|LOC] voted, as [Atlanta|LOC] did.",
+        "Talks in [Berlin|LOC] ended.",
+        "[George Quill|PER] spoke.",
+    ]
+    ids = [entity.same_as for entity in first_entities(documents, catalogue=known)]
+    assert ids == [(WIKIDATA + "Q230",), (WIKIDATA + "Q1428",), (WIKIDATA + "Q64",), ()]
 
 
 def test_a_correction_pins_or_forbids_an_id():

@@ -39,7 +39,7 @@ def test_corrections_take_a_catalogues_ids(graph, customers, tmp_path, monkeypat
     monkeypatch.setattr(stored, "_ROWS_A_FILE", 2)
     (sheet := tmp_path / "fixes.csv").write_text(
         "action,name,other_name,predicate\ncannot_link,Acme,crm:1\nmust_link,Globex,CRM:3\n"
-        f"must_link,Ben Rook,crm:2\nwrong_fact,crm:2,Acme,{next(iter(graph.manifest['schema']['relations']))}\n"
+        "must_link,Ben Rook,crm:2\nwrong_fact,crm:2,Acme,works_for\n"
     )
     report = graph.build("--catalogue", customers, "--corrections", sheet)
     assert len(graph.manifest["catalogue"]["files"]) > 1
@@ -64,10 +64,3 @@ def test_a_bad_catalogue_changes_nothing(graph, customers):
     customers.write_text(CUSTOMERS + "crm:1,Globex,\n")
     code, _, error = graph.attempt("--catalogue", customers)
     assert (code, "line 5 uses the id of line 2" in error, graph.files()) == (2, True, before)
-
-
-@pytest.mark.slow
-def test_the_bundled_catalogue_gives_wikidatas_ids(graph):
-    graph.build("--catalogue", "wikidata")
-    ids = {row["name"]: row["same_as"] for row in graph.rows("entities")}
-    assert (ids["Oslo"], ids["Ada Quill"]) == (["http://www.wikidata.org/entity/Q585"], [])

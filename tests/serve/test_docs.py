@@ -24,6 +24,7 @@ FINDINGS = [
     r"Marie Curie +4",
     r"^\[.Odd Club.*\nPierre Curie - Marie Curie - Warsaw",
     r"'doc_count': 2.*\n\['France', 'Paris', 'Paris', 'Poland', 'Texas', 'Warsaw'\]",
+    r"born in Warsaw",
 ]
 
 

@@ -201,7 +201,9 @@ def test_merges_and_aliases_are_explained_by_their_documents(page, url):
     expect(page.locator(".alias").first).to_contain_text("The model read it as the same as “Odd Club” within")
     expect(page.locator("#subject")).not_to_contain_text("Nothing was merged")
     page.locator(".alias").first.get_by_role("button", name="Split").click()
-    expect(page.get_by_role("alert")).to_contain_text("no correction can undo")
+    expect(page.locator(".alias").first.get_by_role("button", name="Split")).to_have_attribute(
+        "aria-pressed", "true"
+    )
 
     page.goto(url + "#entity=marie&tab=merges")
     expect(page.locator(".merge .origin")).to_have_text(["poland · 2023", "curie · 2020-03-01 · original"])

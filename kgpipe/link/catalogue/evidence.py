@@ -102,7 +102,7 @@ def _of_description(filed: Filed, candidate: Candidate) -> Iterator[Clue]:
         support = sum(rarity for rarity, _ in shared) / UNSEEN_RARITY
         yield 2 * min(support, 1.5), f"its documents speak of “{shared[-1][1]}”, as its description does"
     elif described and not any(weight > 1 for weight, _ in where):
-        is_shared_name = candidate.kind == "person" or is_ordinary(filed.key) or filed.match == PART
+        is_shared_name = candidate.kind != "organization" or is_ordinary(filed.key) or filed.match == PART
         yield (-2.2 if is_shared_name else -1.2), "nothing in its documents fits the description"
         if roles and head not in _VAGUE:
             yield -1.0, f"the text calls it {min(roles)}, not {head}"
@@ -137,7 +137,7 @@ def _of_places(filed: Filed, candidate: Candidate) -> Iterator[Clue]:
     elif guessed & countries:
         yield 0.7, "its documents name that country"
     elif guessed:
-        yield (-1.5 if candidate.kind == "place" else -0.8), "its documents name only other countries"
+        yield (-1.5 if candidate.kind == "place" else -1.2), "its documents name only other countries"
 
 
 def _firm(strengths: dict[str, float]) -> set[str]:

@@ -36,7 +36,7 @@ class Alias:
     doc_count: int
     document: Source | None  # one that has it; none has a name that only a catalogue gives
     beside: str | None  # another name that the model read as the same in that document
-    is_linked: bool  # whether a step of linking brought it
+    is_linked: bool  # whether a merge across documents brought it
 
 
 def step_of(row: Sequence[Any]) -> Step:
@@ -54,11 +54,11 @@ def steps_of(db: Database, entity_id: str, offset: int, limit: int) -> tuple[lis
     return [step_of(row[1:]) for row in rows], rows[0][0] if rows else 0
 
 
-def find_step(db: Database, doc_id: str, cluster: int, other_doc_id: str, other_cluster: int) -> Step | None:
+def find_step(db: Database, one: Side, other_doc_id: str, other_cluster: int) -> Step | None:
     rows = db.rows(
         f"""SELECT {STEP_COLUMNS} FROM merges
-            WHERE doc_id = ? AND cluster = ? AND other_doc_id = ? AND other_cluster = ?""",
-        *(doc_id, cluster, other_doc_id, other_cluster),
+            WHERE name = ? AND doc_id = ? AND cluster = ? AND other_doc_id = ? AND other_cluster = ?""",
+        *(one.name, one.doc_id, one.cluster, other_doc_id, other_cluster),
     )
     return step_of(rows[0]) if rows else None
 
@@ -80,7 +80,10 @@ def aliases_of(db: Database, entity: Entity) -> list[Alias]:
     written = {fold(row[0]): row[1:] for row in rows} | {row[0]: row[1:] for row in rows}
     found = {name: written.get(name) or written.get(fold(name)) for name in entity.aliases}
     documents = sources_of(db, {place[1][0] for place in found.values() if place})
-    names = db.rows("SELECT DISTINCT unnest([name, other_name]) FROM merges WHERE entity_id = ?", entity.id)
+    names = db.rows(
+        "SELECT DISTINCT unnest([name, other_name]) FROM merges WHERE entity_id = ? AND doc_id != other_doc_id",
+        entity.id,
+    )
     linked = {name for (name,) in names}
     aliases = []
     for name, place in found.items():

@@ -8,9 +8,9 @@ from kgpipe.serve.exports.property_graph import PropertyGraph
 
 # `label` is what drawing tools show.
 _NODE_KEYS = dict.fromkeys(("label", "name", "type", "aliases", "same_as"), "string") | {"doc_count": "long"}
-_EDGE_KEYS = dict.fromkeys(
-    ("label", "fact_id", "predicate", "predicate_label", "first_seen", "last_seen", "doc_id"), "string"
-) | {"confidence": "double", "doc_count": "long", "conflict": "boolean"}
+_EDGE_KEYS = dict.fromkeys(("label", "fact_id", "predicate", "predicate_label", "doc_id"), "string")
+_EDGE_KEYS |= dict.fromkeys(("first_seen", "last_seen", "valid_from", "valid_to"), "string")
+_EDGE_KEYS |= {"confidence": "double", "doc_count": "long", "conflict": "boolean", "ended": "boolean"}
 
 # XML 1.0 cannot hold most control characters at all, so each becomes its picture: ESC becomes ␛.
 _ESCAPES = (
@@ -41,7 +41,8 @@ def write_graphml(graph: PropertyGraph, out: BinaryIO) -> None:
         values |= {name: "; ".join(literals) for name, literals in node.literals.items()}
         write(f'<node id="{_text(node.entity_id)}">{_data("node", values)}</node>')
     for edge in graph.edges():
-        values = edge._asdict() | {"label": edge.predicate_label, "conflict": str(edge.conflict).lower()}
+        values = edge._asdict() | {"label": edge.predicate_label}
+        values |= {name: str(values[name]).lower() for name in ("conflict", "ended")}
         source, target = _text(values.pop("subject_id")), _text(values.pop("object_id"))
         data = _data("edge", values)
         write(f'<edge id="{_text(edge.fact_id)}" source="{source}" target="{target}">{data}</edge>')

@@ -12,7 +12,8 @@ from kgpipe.serve.exports.property_graph import PropertyGraph, identifier
 _NODE_HEADER = ("entity_id:ID", "name", "type", "aliases:string[]", "doc_count:long", "same_as:string[]")
 _EDGE_HEADER = (
     *(":START_ID", ":END_ID", "fact_id", "predicate", "predicate_label", "confidence:double"),
-    *("doc_count:long", "conflict:boolean", "first_seen", "last_seen", "doc_id", "sentence"),
+    *("doc_count:long", "conflict:boolean", "first_seen", "last_seen", "ended:boolean"),
+    *("valid_from", "valid_to", "doc_id", "sentence"),
 )
 
 

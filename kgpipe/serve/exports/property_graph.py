@@ -28,7 +28,10 @@ class Edge(NamedTuple):
     conflict: bool
     first_seen: str | None
     last_seen: str | None
-    doc_id: str  # of its most confident evidence
+    ended: bool
+    valid_from: str | None
+    valid_to: str | None
+    doc_id: str | None  # of its most confident evidence, unless only a correction gives it
     sentence: str | None = None
 
 
@@ -74,7 +77,8 @@ class PropertyGraph:
                            array_to_string([text[s.start + 1 : s.end] FOR s IN spans], ' … ') AS sentence
                     FROM best JOIN documents USING (doc_id))
                 SELECT {", ".join(self.edge_fields)}
-                FROM kept_facts JOIN {"quoted" if "sentence" in self.edge_fields else "best"} USING (fact_id)
+                FROM kept_facts
+                LEFT JOIN {"quoted" if "sentence" in self.edge_fields else "best"} USING (fact_id)
                 WHERE object_id IS NOT NULL ORDER BY fact_id"""
         )
         return (Edge(*row) for row in rows)

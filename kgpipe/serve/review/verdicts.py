@@ -107,11 +107,6 @@ def judge_alias(db: Database, entity_id: str, name: str, is_right: bool) -> list
         is_shared = len(_bearers(db, name, entity)) > 1
         one = _Named(name, alias.document.doc_id if is_shared else "")
         return [_link(MUST_LINK, one, other) for other in _standing_for(db, entity)]
-    if not alias.is_linked:
-        raise KgpipeError(
-            f"The model joined “{name}” to it within a document, which no correction can undo. "
-            "You can split that document off, or mark the facts that came of it as wrong."
-        )
     return _parted(db, [_Named(name)], [_Named(_commonest(_members(db, entity), but=name) or entity.name)])
 
 
