@@ -77,9 +77,10 @@ def resolve_members(
         merges = (
             (Merge(member.doc_id, member.cluster, *member.reason),) if member.reason else assignment.merges
         )
-        own = member.doc_id, member.cluster
-        within = (Merge._make((*own, name, *own, *rest)) for name, *rest in member.other_names)
-        yield member, assignment, (*merges, *within)
+        if member.other_names:
+            own, (name, *rest) = (member.doc_id, member.cluster), member.other_names
+            merges = (*merges, Merge._make((*own, name, *own, *rest)))
+        yield member, assignment, merges
 
 
 def link_profiles(

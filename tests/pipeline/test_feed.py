@@ -110,6 +110,7 @@ def test_a_feed_holds_only_what_changed_though_every_row_has_moved(graph, tmp_pa
         "entities": 3,
         "facts": 2,
         "evidence": 2,
+        "merges": 1,
     }
     assert pq.read_table(tmp_path / "feed/upsert/documents.parquet")["text"].to_pylist() == [NEWCOMER]
 

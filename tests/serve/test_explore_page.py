@@ -278,7 +278,7 @@ def test_a_hub_stays_on_the_canvas(page, serve, hub_dir):
 
 def test_the_counts_and_the_drawing_agree_with_the_lists(page, url):
     page.goto(url + "#min=0.96")
-    expect(page.locator(".figures")).to_contain_text("2facts")
+    expect(page.locator(".figures")).to_contain_text("3facts")
     expect(page.locator(".tabs")).to_contain_text("Conflicts (0)")
     expect(page.locator("#subject .row", has_text="facts")).to_have_text(["country2 facts"])
     page.locator("#subject").get_by_text("country").click()

@@ -48,7 +48,7 @@ def test_three_mistakes_are_mended_in_the_open_page_and_stay_mended(page, serve,
     expect(page.locator("#subject [data-verdict=wrong] .words")).to_have_text("Lima")
     visit(page, "Ada Quill")
     page.get_by_text("Why merged").click()
-    page.locator(".merge").get_by_role("button", name="Split").click()
+    page.locator(".merge", has_text="same name").get_by_role("button", name="Split").click()
     visit(page, "Globex")
     page.get_by_role("button", name="Merge with").click()
     page.keyboard.type("Initech")

@@ -70,7 +70,7 @@ def test_the_filter_takes_a_fact_out_with_its_provenance(export, tables, format_
     kept = {fact["fact_id"] for fact in tables["facts"].to_pylist() if fact["confidence"] >= 0.8}
     found = triples(export(format_name, "--min_confidence", "0.8")[0].read_bytes(), format_name)
     assert {s.split("/")[1] for s, _, _ in found if "fact/" in s or "evidence/" in s} == kept
-    assert sum("prop/direct" in predicate for _, predicate, _ in found) == len(kept) == 7
+    assert sum("prop/direct" in predicate for _, predicate, _ in found) == len(kept) == 8
 
     bare = triples(
         export(format_name, "--min_confidence", "0.8", "--no_provenance")[0].read_bytes(), format_name
@@ -188,9 +188,10 @@ def test_python_reads_networkx_rdflib_and_sparql(graph_dir, tables):
     assert network.nodes["marie"]["date_of_birth"] == ["1867-11-07", "1868"]
     assert network.nodes["nobody"]["name"] == "Nobody Special"
     assert set(graph.to_rdflib()) == stored_triples(graph_dir)
-    assert graph.query(
-        "SELECT ?s ?c ?n ?none {[] rdf:predicate wdt:P26; rdf:subject ?s; kg:confidence ?c; kg:docCount ?n}"
-    ) == [{"s": "urn:kgpipe:id:marie", "c": 0.8, "n": 1, "none": None}]
+    where = "[] rdf:predicate wdt:P26; rdf:subject ?s; kg:confidence ?c; kg:docCount ?n"
+    assert graph.query(f"SELECT ?s ?c ?n ?none {{ {where} }} ORDER BY ?s") == [
+        {"s": f"urn:kgpipe:id:{name}", "c": 0.8, "n": 1, "none": None} for name in ("marie", "pierre")
+    ]
 
 
 @pytest.mark.parametrize("private", ["kg", "kg/manifest.json", "kg/snapshots", "out/nodes.csv"])

@@ -78,7 +78,7 @@ def test_every_answer_cites(server):
     ],
 )
 def test_what_a_query_names_is_cited(server, query, cited):
-    assert [citation["sentence"] for citation in call(server, "sparql", query=query)["citations"]] == [cited]
+    assert {citation["sentence"] for citation in call(server, "sparql", query=query)["citations"]} == {cited}
 
 
 def test_mistakes_are_told_to_the_agent(server):

@@ -82,7 +82,7 @@ def test_ask_construct_and_standard_input(kgpipe, graph_dir, monkeypatch):
     )
     turtle = kgpipe("query", graph_dir, "-")[1]
     assert "entity:marie wdt:P26 entity:pierre ." in turtle
-    assert len(list(pyoxigraph.parse(turtle, pyoxigraph.RdfFormat.TURTLE))) == 1
+    assert len(list(pyoxigraph.parse(turtle, pyoxigraph.RdfFormat.TURTLE))) == 2
     table = kgpipe("query", graph_dir, "CONSTRUCT WHERE { ?a wdt:P26 ?b }", "--format", "table")[1]
     assert table.split()[-3:] == ["entity:marie", "wdt:P26", "entity:pierre"]
     assert "CONSTRUCT" in kgpipe("query", graph_dir, "ASK {}", "--format", "turtle")[2]

@@ -5,7 +5,6 @@ from collections import defaultdict
 
 import pytest
 
-from kgpipe.errors import KgpipeError
 from kgpipe.facts.literals import typed_literal
 from kgpipe.link.catalogue.corrections import Correction, read_corrections
 from kgpipe.serve.browse.database import Database
@@ -91,8 +90,9 @@ def test_an_alias_from_another_document_is_split_by_name(graph_dir):
     assert verdicts.judge_alias(db, "marie", "Maria Skłodowska", False) == [
         Correction("cannot_link", "Maria Skłodowska", "Marie Curie")
     ]
-    with pytest.raises(KgpipeError, match="within a document"):
-        verdicts.judge_alias(db, "marie", "Curie", False)
+    assert verdicts.judge_alias(db, "marie", "Curie", False) == [
+        Correction("cannot_link", "Curie", "Marie Curie")
+    ]
 
 
 def test_doubts_about_known_entities_come_first_and_inverses_once(tmp_path):
@@ -133,7 +133,7 @@ def test_one_document_leaves_a_hub_and_comes_back(tiny_model, tmp_path):
         assert not graph.build("--corrections", tmp_path / "fixes.csv")["unmatched_corrections"]
 
     db, ids = opened(graph.path), graph.ids()
-    step = steps_of(db, ids["Ada Quill"], 0, 1)[0][0]
+    step = next(s for s in steps_of(db, ids["Ada Quill"], 0, 99)[0] if s.one.doc_id != s.other.doc_id)
     apply(verdicts.judge_merge(db, step, False), verdicts.split_document(db, ids["Acme"], "07"))
     assert list(documents_of("Ada Quill").values()) == [{step.one.doc_id}, set(texts) - {step.one.doc_id}]
     assert list(documents_of("Acme").values()) == [{"07"}, set(texts) - {"07"}]

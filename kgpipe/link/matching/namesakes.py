@@ -79,15 +79,18 @@ class _Growing:
         merge = profile.name, *self.candidate.anchor, score, reason
         self.members.append((segment, profile.doc_id, profile.cluster, merge, self._other_names(profile)))
 
-    def _other_names(self, profile: Profile) -> tuple[tuple[str, str, float, str], ...]:
-        """Why its cluster holds each further name."""
+    def _other_names(self, profile: Profile) -> tuple:
+        """Why its cluster holds further names, the least certain first."""
         found = []
         for key, surface in {key: surface for surface, key in profile.forms[:0:-1]}.items():
             if key != profile.key:
                 match = match_within_document(key, profile.key, profile.kind)
                 score = round(probability(self._setup.scorer.weights[within_feature(match)]), 3)
-                found.append((surface, profile.name, score, explain_within_document(match)))
-        return tuple(found)
+                found.append((score, surface, explain_within_document(match)))
+        if not found:
+            return ()
+        (score, surface, reason), *others = sorted(found)
+        return surface, profile.name, score, reason + "".join(f"; “{name}”: {why}" for _, name, why in others)
 
     def count(self, profile: Profile) -> None:
         names, forms, types, kinds, former = self.votes

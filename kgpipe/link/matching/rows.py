@@ -34,9 +34,7 @@ class Membership(NamedTuple):
     doc_id: str
     cluster: int
     reason: tuple  # the further fields of a `Merge`; none for the candidate's first member
-    other_names: tuple[
-        tuple[str, str, float, str], ...
-    ]  # in the cluster: a name, the main one, score, reason
+    other_names: tuple  # why the cluster has several: a name, the main one, a score and a reason; or none
 
 
 class Summary(NamedTuple):

@@ -54,11 +54,11 @@ def steps_of(db: Database, entity_id: str, offset: int, limit: int) -> tuple[lis
     return [step_of(row[1:]) for row in rows], rows[0][0] if rows else 0
 
 
-def find_step(db: Database, one: Side, other_doc_id: str, other_cluster: int) -> Step | None:
+def find_step(db: Database, doc_id: str, cluster: int, other_doc_id: str, other_cluster: int) -> Step | None:
     rows = db.rows(
         f"""SELECT {STEP_COLUMNS} FROM merges
-            WHERE name = ? AND doc_id = ? AND cluster = ? AND other_doc_id = ? AND other_cluster = ?""",
-        *(one.name, one.doc_id, one.cluster, other_doc_id, other_cluster),
+            WHERE doc_id = ? AND cluster = ? AND other_doc_id = ? AND other_cluster = ?""",
+        *(doc_id, cluster, other_doc_id, other_cluster),
     )
     return step_of(rows[0]) if rows else None
 

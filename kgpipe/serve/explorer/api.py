@@ -156,9 +156,9 @@ def _merge(db: Database, request: Request) -> object:
 
 
 def requested_step(db: Database, request: Request) -> merges.Step:
-    one = merges.Side(request.text("name"), request.text("doc"), int(request.number("cluster")))
+    one = request.text("doc"), int(request.number("cluster"))
     other = request.text("other_doc"), int(request.number("other_cluster"))
-    if step := merges.find_step(db, one, *other):
+    if step := merges.find_step(db, *one, *other):
         return step
     raise NotFound("The graph has no such merge. A later build may have undone it.")
 

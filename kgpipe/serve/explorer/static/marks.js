@@ -43,7 +43,7 @@ export function factTarget(fact) {
 
 export function mergeTarget({ one, other }) {
   const both = `${one.name} in ${one.doc_id} and ${other.name} in ${other.doc_id}`;
-  const parameters = { on: "merge", name: one.name, doc: one.doc_id, cluster: one.cluster, other_doc: other.doc_id, other_cluster: other.cluster };
+  const parameters = { on: "merge", doc: one.doc_id, cluster: one.cluster, other_doc: other.doc_id, other_cluster: other.cluster };
   return target(parameters, `Split: ${both}`, `Keep together: ${both}`);
 }
 
