@@ -21,14 +21,11 @@ class Weighed(NamedTuple):
 def weigh_claims(apply: Apply, claims: Rows) -> Weighed:
     pooled = apply(pool_claims, claims)
     rivals = apply(find_rivals, pooled[Value])
-    searches = pooled[Parents] + pooled[CycleSearch] + rivals[ContainerSearch]
-    containers, verdicts = [], []
-    for _ in range(ROUNDS):
-        climbed = apply(climb, searches)
-        searches = climbed[Parents] + climbed[CycleSearch] + climbed[ContainerSearch]
-        containers += climbed[Container]
-        verdicts += climbed[Verdict]
-    verdicts += apply(weigh_rivals, rivals[Value], containers)[Verdict]
+    rows = pooled[Parents] + pooled[CycleSearch] + rivals[ContainerSearch] + rivals[Value]
+    for _ in range(ROUNDS - 1):
+        rows = [each for output in apply(climb, rows).values() for each in output]
+    climbed = apply(climb, rows)
+    verdicts = apply(settle, climbed[Value], climbed[Container], climbed[Verdict])[Verdict]
     return Weighed(pooled[FactRow], pooled[EvidenceRow], pooled[WithheldRow], verdicts)
 
 
@@ -54,6 +51,18 @@ def pool_claims(
             yield CycleSearch(target.entity_id, fact.predicate, fact.subject_id, strength, dependents)
         if relation.single_valued or relation.one_at_a_time:
             yield _value(fact, pooled, _dependents(policy, pooled, pool))
+
+
+def settle(
+    policy: Policy,
+    question: str,
+    values: Iterable[Value],
+    within: Iterable[Container],
+    on_cycles: Iterable[Verdict],
+) -> Iterator[Verdict]:
+    yield from on_cycles
+    if rivals := list(values):
+        yield from weigh_rivals(policy, question, rivals, within)
 
 
 def apply_verdicts(

@@ -112,7 +112,7 @@ def test_an_erasure_reaches_every_file_and_holds(graph, tiny_model, tmp_path, mo
     fresh = Output(tmp_path / "fresh")
     fresh.build(*flags, "--model", tiny_model, "--erase", "Ada Quill")
     assert graph.content(ids=False) == fresh.content(ids=False)
-    assert "Ben Rook" in json.dumps(graph.manifest["options"])
+    assert [row["name"] for row in graph.rows("catalogue_matches")] == ["Ben Rook"]
 
 
 def test_an_ambiguous_name_is_refused_and_an_id_spares_the_namesake(graph, tmp_path):

@@ -22,36 +22,37 @@ from kgpipe.store.storage import storage_errors
 
 # One coder for all rows, since Flink and Spark cannot flatten collections whose coders differ.
 _ENCODED = beam.typehints.Tuple[bytes, bytes]
+_TALLY, _TALLY_KEY = "tally", b"\xff"  # no text is encoded so
 _HELD_BYTES = 64 << 20  # of one group
 
 
 def add_to(pipeline: beam.Pipeline, flow: Flow, request: Request) -> None:
-    """Flink's planner walks every path through the graph, so two steps share one collection at most."""
-    takers = {output: str(call.number) for call in flow.calls for output in call.inputs}
-    last_of_stage = {call.stage: call.number for call in flow.calls}
-    inputs: defaultdict[str, list[beam.PCollection]] = defaultdict(list)
+    """Flink's planner walks every path through the graph, so there are as few edges as can be.
+
+    Two steps share one collection at most, and a tally travels with its step's rows where it can.
+    """
+    takers = {output: call.number for call in flow.calls for output in call.inputs}
+    inputs: defaultdict[int, list[beam.PCollection]] = defaultdict(list)
     # The shuffle keeps a runner that computes a step twice from giving one run two names.
     run = pipeline | beam.Impulse() | "Plan" >> beam.Map(_plan, request) | beam.Reshuffle()
-    tallies = [run | "StartTally" >> beam.Map(_empty_tally)]
+    inputs[0].append(run | "StartTally" >> beam.Map(_first_tally).with_output_types(_ENCODED))
     for call in flow.calls:
         label = f"{call.number}.{call.stage}.{call.step.__name__}"
         tags = {name: taker for (number, name), taker in takers.items() if number == call.number}
+        barrier = next((later.number for later in flow.calls[call.number + 1 :] if not later.work), None)
+        if barrier is not None:
+            tags[_TALLY] = min([*tags.values(), barrier])
+        elements = _flattened(label, inputs[call.number]) | f"{label}.Group" >> beam.GroupByKey()
         if call.work:
-            elements = _flattened(label, inputs[str(call.number)]) | f"{label}.Group" >> beam.GroupByKey()
             par_do = beam.ParDo(_RunStep(call, tags), beam.pvalue.AsSingleton(run))
         else:
-            add = beam.CombineGlobally(add_up).without_defaults()
-            elements, tallies = _flattened(label, tallies) | f"{label}.AddUp" >> add, []
-            par_do = beam.ParDo(_RunBarrier(call, tags), beam.pvalue.AsSingleton(run))
+            par_do = beam.ParDo(_RunBarrier(call, tags))
         if call.work == "model" and request.accelerator:
             par_do = par_do.with_resource_hints(accelerator=request.accelerator)
-        distinct = sorted(set(tags.values()))
-        outputs = elements | label >> par_do.with_outputs(*distinct, *["run"] * (not call.work), main="tally")
-        for tag in distinct:
-            outputs[tag].element_type = _ENCODED
-            inputs[tag].append(outputs[tag])
-        if signature(call.step).context is Task or last_of_stage[call.stage] == call.number:
-            tallies.append(outputs.tally)
+        outputs = elements | label >> par_do.with_outputs(*map(str, sorted(set(tags.values()))), main="run")
+        for taker in set(tags.values()):
+            outputs[str(taker)].element_type = _ENCODED
+            inputs[taker].append(outputs[str(taker)])
         run = run if call.work else outputs.run
 
 
@@ -64,8 +65,24 @@ def _plan(_: bytes, request: Any) -> Any:
         return pickle.dumps(plan_run(request))
 
 
-def _empty_tally(_: Any) -> Any:
-    return Tally()
+def _first_tally(run: Any) -> Any:
+    return _TALLY_KEY, pickle.dumps((Tally(), run))
+
+
+def _added_up(encoded: Iterable[bytes]) -> tuple[Tally, bytes]:
+    """One of the tallies brings the run, on its way from a barrier to the next."""
+    runs = [b""]
+
+    def tallies() -> Iterator[Tally]:
+        for tally, run in map(pickle.loads, encoded):
+            runs[0] = runs[0] or run
+            yield tally
+
+    return add_up(tallies()), runs[0]
+
+
+def _tally_row(tags: Mapping[str, int], tally: Tally, run: bytes) -> tuple[str, tuple[bytes, bytes]]:
+    return str(tags[_TALLY]), (_TALLY_KEY, pickle.dumps((tally, run), pickle.HIGHEST_PROTOCOL))
 
 
 @lru_cache(maxsize=2)
@@ -73,12 +90,12 @@ def _decode_run(data: bytes) -> Run:
     return pickle.loads(data)
 
 
-def _encoded(rows: Iterable[Any] | None, tags: Mapping[str, str], output: str) -> Iterator[Any]:
+def _encoded(rows: Iterable[Any] | None, tags: Mapping[str, int], output: str) -> Iterator[Any]:
     with storage_errors(output):
         for row in rows or ():
             if tag := tags.get(name := type(row).__name__):
                 key = str(row[0]).encode("utf-8", "surrogatepass")
-                yield beam.TaggedOutput(tag, (key, pickle.dumps((name, *row), pickle.HIGHEST_PROTOCOL)))
+                yield beam.TaggedOutput(str(tag), (key, pickle.dumps((name, *row), pickle.HIGHEST_PROTOCOL)))
 
 
 class _Group:
@@ -106,13 +123,15 @@ class _Group:
 
 
 class _RunStep(beam.DoFn):
-    def __init__(self, call: Call, tags: Mapping[str, str]) -> None:
+    def __init__(self, call: Call, tags: Mapping[str, int]) -> None:
         self._step, self._stage, self._tags = call.step, call.stage, tags
 
     def start_bundle(self) -> None:
         self._task: Task | None = None
 
     def process(self, element: Any, run: Any) -> Iterator[Any]:
+        if element[0] == _TALLY_KEY:
+            return iter([beam.TaggedOutput(*_tally_row(self._tags, *_added_up(element[1])))])
         task = self._task = self._task or Task(_decode_run(run))
         groups = {kind.__name__: _Group(kind) for kind in signature(self._step).takes}
         for data in element[1]:
@@ -128,18 +147,21 @@ class _RunStep(beam.DoFn):
             for name, amount in (*tally.counts.items(), *tally.groups["rows"].items()):
                 Metrics.counter("kgpipe", name).inc(amount)
             tally.stage_ends[self._stage] = time.time()
-            yield GlobalWindows.windowed_value(tally)
+            tag, row = _tally_row(self._tags, tally, b"")
+            yield beam.TaggedOutput(tag, GlobalWindows.windowed_value(row))
 
 
 class _RunBarrier(beam.DoFn):
-    def __init__(self, call: Call, tags: Mapping[str, str]) -> None:
+    def __init__(self, call: Call, tags: Mapping[str, int]) -> None:
         self._step, self._stage, self._tags = call.step, call.stage, tags
 
-    def process(self, tally: Any, run: Any) -> Iterator[Any]:
-        task = Task(_decode_run(run), add_up([tally]))  # a copy, since a step must not change its input
+    def process(self, element: Any) -> Iterator[Any]:
+        tally, run = _added_up(element[1])
+        task = Task(_decode_run(run), tally)
         with storage_errors(task.storage.root):
             rows = self._step(task, 0)
         yield from _encoded(rows, self._tags, task.storage.root)
         task.tally.stage_ends[self._stage] = time.time()
-        yield beam.TaggedOutput("run", pickle.dumps(task.run))
-        yield task.tally
+        yield (run := pickle.dumps(task.run))
+        if _TALLY in self._tags:
+            yield beam.TaggedOutput(*_tally_row(self._tags, task.tally, run))

@@ -33,8 +33,8 @@ def prepare_job(flags: BeamFlags) -> None:
         logging.getLogger(f"apache_beam.{name}").setLevel(logging.ERROR)
     flags.add_defaults(sdk_location="container")
     if flags.runner == "flink":
-        # The planner of Flink's older DataSet API walks every path through the job, and there are billions.
-        flags.add_defaults(use_data_stream_for_batch=True)
+        # With pipelined exchanges, a step that waits for a side input blocks the step that makes it.
+        flags.add_defaults(execution_mode_for_batch="BATCH_FORCED")
         flags.add_defaults(number_of_execution_retries=_RETRIES, execution_retry_delay=_RETRY_MILLISECONDS)
     if flags.runner in ("flink", "spark"):
         flags.add_defaults(environment_cache_millis=_IDLE_WORKER_MILLISECONDS)

@@ -107,7 +107,8 @@ def judge_alias(db: Database, entity_id: str, name: str, is_right: bool) -> list
         is_shared = len(_bearers(db, name, entity)) > 1
         one = _Named(name, alias.document.doc_id if is_shared else "")
         return [_link(MUST_LINK, one, other) for other in _standing_for(db, entity)]
-    return _parted(db, [_Named(name)], [_Named(_commonest(_members(db, entity), but=name) or entity.name)])
+    other = (not alias.is_linked and alias.beside) or _commonest(_members(db, entity), but=name)
+    return _parted(db, [_Named(name)], [_Named(other or entity.name)])
 
 
 def split_document(db: Database, entity_id: str, doc_id: str) -> list[Correction]:

@@ -82,7 +82,7 @@ def test_a_gpu_job_gets_its_defaults_and_does_not_grow_with_the_corpus(dataflow,
 
 
 def test_the_job_has_few_enough_paths_for_flinks_planner(dataflow):
-    """It walks each of them, some millions in a second."""
+    """It walks each of them: five million take it half a minute, and a billion hang it."""
     steps = submitted(dataflow, *REMOTE).steps.values()
     makers = {collection: step for step in steps for collection in step.outputs.values()}
 
@@ -90,7 +90,7 @@ def test_the_job_has_few_enough_paths_for_flinks_planner(dataflow):
     def paths_to(collection):
         return sum(map(paths_to, makers[collection].inputs.values())) or 1
 
-    assert max(map(paths_to, makers)) < 3_000_000
+    assert max(map(paths_to, makers)) < 8_000_000
 
 
 def test_a_hint_of_the_users_moves_to_extraction(dataflow):
