@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
+from kgpipe.facts.bystanders import is_bystander
 from kgpipe.facts.confidence import DECIMALS
 from kgpipe.facts.literals import Literal, typed_literal
 from kgpipe.facts.periods import stated_period
@@ -77,6 +78,13 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
                 document.text, relation.spans, (subjects, objects), near, status == "ended", document.date
             )
             status = "ended" if end and document.date and end < document.date[: len(end)] else status
+        ends = by_cluster[relation.subject_cluster], mentions
+        if status in ASSERTED and any(
+            schema.types[own[0].type].kind == "person"
+            and is_bystander(document.text, relation.spans, own, other)
+            for own, other in (ends, ends[::-1])
+        ):
+            status = "uncertain"
         claims.append(
             Claim(
                 document.doc_id,

@@ -44,6 +44,7 @@ _CLAUSE_BREAK = re.compile(
     r"|\band(?=,? (?:(?:in|on) [\w ]{3,20},? )?(?:he|she|it|they|is|was|has|had|now|later|left|quit"
     r"|became|took|sold|bought|[a-z]+ed)\b)"
 )
+_DONE_TO_HOLDER = _words("appoint\\w*|named|elected|hired|promoted|sign\\w*|fired|dismissed|ousted|sacked")
 _HAS_OBJECT = re.compile(r" +(?:X|(?:an?|the|its|with|to|for)\b)")
 _PLANNED = _words("will|next|shall|to take|due to|set to")
 
@@ -57,7 +58,7 @@ def stated_period(
     today: str | None,
 ) -> Period:
     """`ends` are the mentions of the subject and the object, `names` of all entities in the evidence."""
-    clauses, position = _clauses(text, evidence, ends, names)
+    clauses, positions = _clauses(text, evidence, ends, names)
     found: dict[bool, str | None] = {}  # by whether it is the end
     for clause in clauses:
         is_planned = bool(_PLANNED.search(clause))
@@ -66,7 +67,7 @@ def stated_period(
             return resolve_date(first, today), resolve_date(period["to"], today, is_planned)
         for match in _DATED.finditer(clause):
             if (
-                is_end := _bound(clause, match, ended, position if clause is clauses[0] else None)
+                is_end := _bound(clause, match, ended, positions if clause is clauses[0] else None)
             ) is not None:
                 found.setdefault(is_end, resolve_date(match["date"], today, is_planned))
     start, end = found.get(False), found.get(True)
@@ -104,17 +105,20 @@ def _best(dates: list[tuple[float, str]]) -> str | None:
 
 def _clauses(
     text: str, evidence: Sequence[Span], ends: tuple[Sequence[Span], Sequence[Span]], names: Sequence[Span]
-) -> tuple[list[str], int]:
-    """The clause that names a fact's second end, later ones that name nothing else, and that end's place."""
+) -> tuple[list[str], tuple[int, int]]:
+    """The clause that names a fact's second end, later ones that name nothing else, and the ends' places.
+
+    The first end's place is negative if it lies before that clause.
+    """
     for start, end in sorted(evidence, reverse=True):
         inside = [[m.start for m in mentions if start <= m.start < end] for mentions in ends]
         if any(inside):
             break
     else:
-        return [], 0
+        return [], (0, 0)
     sentence = text[start:end]
     if len(sentence) > _LONGEST_SENTENCE or not _DATED.search(sentence):
-        return [], 0
+        return [], (0, 0)
     for name in (name for name in names if start <= name.start and name.end <= end):
         # A name may hold a month, a year or a verb.
         sentence = (
@@ -130,10 +134,12 @@ def _clauses(
             break
         if last > position:
             clauses.append(sentence[first:last])
-    return clauses, position - max(cut for cut in cuts if cut <= position)
+    opening = max(cut for cut in cuts if cut <= position)
+    first_end = min(own) - start if all(inside) else -1
+    return clauses, (first_end - opening, position - opening)
 
 
-def _bound(clause: str, date: re.Match[str], ended: bool, second_end: int | None) -> bool | None:
+def _bound(clause: str, date: re.Match[str], ended: bool, places: tuple[int, int] | None) -> bool | None:
     """Whether this date is the fact's end, or its start; None if it is neither."""
     preposition = (date["preposition"] or "").lower()
     if preposition in ("until", "till"):
@@ -144,9 +150,15 @@ def _bound(clause: str, date: re.Match[str], ended: bool, second_end: int | None
         (abs(cue.start() - date.start()), is_end)
         for pattern, is_end in ((_STARTS, False), (_ENDS, True), (_TRANSFERS, ended))
         for cue in pattern.finditer(clause)
-        # In "Ada of Orlo signed a deal", the verb is about something else.
-        if second_end is None or cue.start() < second_end or not _HAS_OBJECT.match(clause, cue.end())
+        if places is None or _concerns(cue, clause, *places)
     ]
     if cues and min(cues)[1]:
         return True if ended else None
     return False if cues or preposition in ("since", "from", "effective", "as of") else None
+
+
+def _concerns(cue: re.Match[str], clause: str, first_end: int, second_end: int) -> bool:
+    if cue.start() < first_end:  # in "he became an aide to Ada at Orlo", the verb is another's
+        return bool(_DONE_TO_HOLDER.fullmatch(cue[0]) or _TRANSFERS.fullmatch(cue[0]))
+    # In "Ada of Orlo signed a deal", it is about something else.
+    return cue.start() < second_end or not _HAS_OBJECT.match(clause, cue.end())

@@ -15,7 +15,7 @@ from kgpipe.records import ASSERTED
 
 _DETAILS = {
     "denied": "the text denies it",
-    "uncertain": "the text only asks, supposes or plans it",
+    "uncertain": "the text only asks, supposes or plans it, or merely names both",
     "other_language": "the document is not in the model's language",
     "wrong_type": "the relation does not hold between things of these types",
     "corrected": "a correction says that it is wrong",

@@ -23,6 +23,8 @@ WEDNESDAY = "2024-03-13"
         (f"{ADA} of {ORLO} said on Monday that sales rose in 2023.", "stated", (False, None, None)),
         (f"{ADA} of {ORLO} said on Monday that {VESK} had moved.", "stated", (False, None, None)),
         (f"{ADA}, who left school in 1990, works for {ORLO}.", "stated", (False, None, None)),
+        (f"In 2010 he became an aide to {ADA} at {ORLO}.", "stated", (False, None, None)),
+        (f"In 2010 he appointed {ADA} chief of {ORLO}.", "stated", (False, "2010", None)),
         (f"{ADA} joined {ORLO} with 2000 others.", "stated", (False, None, None)),
         (f"{ADA} of {ORLO} signed a deal with {VESK} in 2016.", "stated", (False, None, None)),
     ],

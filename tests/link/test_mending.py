@@ -26,6 +26,9 @@ def clusters(marked):
         ("Mr. [Roke|PER|a] met Mrs. [Roke|PER|a]. Mr [Roke|PER|a] left.", "Roke = Roke; Roke"),
         ("[Tom Roke|PER|a] has a son, [Tom Roke|PER|a], Jr., too.", "Tom Roke; Tom Roke, Jr"),
         ("[Tom Roke Jr|PER|a] sang. [Tom Roke|PER|a] left.", "Tom Roke Jr = Tom Roke"),
+        ("[Ada Quill|PER|a] (born [Ida Roke|PER|a]) sang.", "Ada Quill = Ida Roke"),
+        ("[Ada Quill|PER|a] (Greek: [Άντα|PER|a]; 1901) sang.", "Ada Quill = Άντα"),
+        ("[Ida Roke|PER] wed [Tom Roke|PER]. [Roke|PER] sang.", "Ida Roke = Roke; Tom Roke"),
         ("[F|MISC|a]# is not [F|MISC|a]++.", "F#; F++"),
         ("[Peru|LOC|a] built the [PeruGas pipeline|LOC|a].", "Peru; PeruGas pipeline"),
         ("[Ida Roke|PER] sang. [Roke|PER]'s son heard [Ida|PER].", "Ida Roke = Roke = Ida"),
@@ -83,3 +86,8 @@ def test_any_extraction_stays_well_formed(parts):
     assert all(text[m.start : m.end] == m.text for m in mended.mentions)
     assert all(a.end <= b.start for a, b in zip(mended.mentions, mended.mentions[1:], strict=False))
     assert all(len({r.subject_cluster, r.object_cluster} & {*numbers}) == 2 for r in mended.relations)
+
+
+def test_a_surname_does_not_join_someone_whom_the_model_relates_it_to():
+    text, found = parse("Ambassador [Roke|PER] wed [Ida Roke|PER].", [("Roke", "P26", "Ida Roke", 0.9)])
+    assert mend_clusters(text, found, SCHEMA).extraction == found

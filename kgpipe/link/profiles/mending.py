@@ -15,6 +15,7 @@ from kgpipe.link.names.lexicon import gazetteer
 from kgpipe.link.names.variants import abbreviates, names_clash, shortening, variants
 from kgpipe.link.profiles.demonyms import is_demonym, separate_languages
 from kgpipe.link.profiles.spans import mend_spans
+from kgpipe.link.profiles.statements import tells_of_renaming
 from kgpipe.link.profiles.traits import SEXES
 from kgpipe.records import Extraction, Mention, Relation
 from kgpipe.schema import Schema
@@ -24,6 +25,12 @@ MarksOf = Callable[[str, str], Marks]  # a name as written, and its key
 
 _NOT_SPLIT = (*UNNAMED, "term")  # shapes that no comparison of letters can judge
 _KIN = re.compile(r"\b(?:son|father|dad|elder|younger)\b")
+_INTRODUCES = re.compile(
+    r"(?:[(\[]|\([^()]*[:;,]|, or|\b(?:(?:known|to) as|called|born|née|nicknamed|name|alias|a\.?k\.?a\.?))"
+    r"\s*(?:the )?[\"“']?\Z"
+)
+_LONGEST_ASIDE = 120  # characters between a name and another for the same thing
+_LEAST_CONFIDENCE = 0.4  # of a relation that tells two clusters apart
 _NEARBY = 80  # characters
 _MENTIONS_COMPARED = 50
 _BRACKET = re.compile(r"""\s?[(\[]\s?["“']?|,? or (?:the )?|, (?:the )?""")
@@ -67,7 +74,12 @@ def mend_clusters(
     for cluster, mentions in clusters.items():
         if not (described := schema.types[mentions[0].type]).is_literal:
             parts += matcher.split(cluster, mentions, described.kind)
-    joined = matcher.rejoin(parts)
+    related = {
+        frozenset((relation.subject_cluster, relation.object_cluster))
+        for relation in extraction.relations
+        if relation.confidence >= _LEAST_CONFIDENCE
+    }
+    joined = matcher.rejoin(parts, related)
     if len(joined) == len(parts) == len({part.origin for part in parts}):
         return Mended(extraction, {})
     return _regrouped(extraction, joined)
@@ -82,6 +94,7 @@ class _Matcher:
         named = [
             f for f in forms if f.name.shape not in _NOT_SPLIT or f.marks or _holds_name(f.mentions[0].text)
         ]
+        named = [f for f in named if f is named[0] or f.marks or not self._is_introduced(f, mentions)]
         if len(named) < 2:
             return [_Part(kind, named + [form for form in forms if form not in named], cluster)]
         parts: list[_Part] = []
@@ -101,6 +114,14 @@ class _Matcher:
                 _Form(Name("", "pronoun"), "", frozenset(), [mention])
             )
         return parts
+
+    def _is_introduced(self, form: _Form, cluster: list[Mention]) -> bool:
+        """As another name, in an aside that bears the model out: "Ada Quill (born Ida Roke)"."""
+        start = form.mentions[0].start
+        end = max((mention.end for mention in cluster if mention.end <= start), default=None)
+        if end is None or start - end > _LONGEST_ASIDE or tells_of_renaming(self.text[end:start]):
+            return False  # the linker joins a former name, and knows which is the current one
+        return bool(_INTRODUCES.search(self.text, max(0, end - _LONGEST_ASIDE), start))
 
     def _forms(self, mentions: list[Mention], kind: str) -> list[_Form]:
         forms: dict[tuple[str, str, Marks], _Form] = {}
@@ -161,8 +182,8 @@ class _Matcher:
             for left, right in pairwise(ordered)
         )
 
-    def rejoin(self, parts: list[_Part]) -> list[_Part]:
-        """Only where one part alone can be the owner."""
+    def rejoin(self, parts: list[_Part], related: set[frozenset[int]]) -> list[_Part]:
+        """Only where one part alone can be the owner, and the model does not relate the two."""
         owners: dict[str, list[_Part]] = defaultdict(list)
         for part in parts:
             key, shape = part.forms[0].name
@@ -179,8 +200,10 @@ class _Matcher:
             key, shape = part.forms[0].name
             found = owners.get(key, []) if shape in ("bare", "acronym") else []
             found = [owner for owner in found if (owner.kind == "person") == (shape == "bare")]
+            found = [owner for owner in found if frozenset((part.origin, owner.origin)) not in related]
             if len({owner.forms[0].name.key for owner in found}) > 1:
-                found = [owner for owner in found if any(f.name.key == key for f in owner.forms)]
+                called_so = [owner for owner in found if any(f.name.key == key for f in owner.forms)]
+                found = called_so or [owner for owner in found if not min(m.start for m in owner.mentions)]
             found = found[:1] if len({owner.forms[0].name.key for owner in found}) == 1 else []
             if found and self._may_rejoin(part, found[0]):
                 found[0].forms += part.forms

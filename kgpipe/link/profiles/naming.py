@@ -63,12 +63,14 @@ def _main_name_first(
     counts: dict[str, int], names: dict[str, Name], demonyms: list[str], kind: str
 ) -> list[str]:
     """That is the commonest name, or a longer one that it is short for."""
+    first_words = set(names[next(iter(counts))].key.split())
 
     def rank(surface: str) -> tuple:
         # Of two equally common names, the longer has often taken in a stray word, unless it is a firm's.
         is_padded = kind == "person" or (kind == "place" and surface.rpartition(" ")[0] in counts)
         length = len(surface) if is_padded else -len(surface)
-        return names[surface].shape in UNNAMED, surface in demonyms, -counts[surface], length
+        is_aside = first_words.isdisjoint(names[surface].key.split())  # a nickname, or another script
+        return names[surface].shape in UNNAMED, surface in demonyms, -counts[surface], is_aside, length
 
     ranked = sorted(counts, key=rank)
     main = ranked[0]

@@ -45,6 +45,12 @@ _PAST = re.compile(r"\b(?:former|ex|then|retired|said|\w+ed)\b", re.IGNORECASE)
 _LISTED = re.compile(r",? (?:and|or|versus|vs\.?) (?:the )?")
 
 
+def tells_of_renaming(gap: str) -> bool:
+    """Of the text between two names."""
+    gap = tidy(f"x{gap}x")[1:-1]
+    return "née" not in gap and bool(_EARLIER_NAME.fullmatch(gap) or _LATER_NAME.fullmatch(gap))
+
+
 def stated_by_pairs(
     text: str, mentions: Sequence[Mention], namings: Mapping[int, Naming]
 ) -> dict[int, set[Trait]]:
