@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kgpipe.facts.bystanders import is_bystander
 from kgpipe.facts.confidence import DECIMALS
 from kgpipe.facts.literals import Literal, typed_literal
-from kgpipe.facts.periods import stated_period
+from kgpipe.facts.periods import is_past_holder, stated_period
 from kgpipe.facts.qualifiers import Phrase, number_phrase, time_phrase
 from kgpipe.facts.signatures import document_signature, sentence_signature
 from kgpipe.records import ASSERTED, Document, Extraction, Mention, Span
@@ -78,6 +78,13 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
                 document.text, relation.spans, (subjects, objects), near, status == "ended", document.date
             )
             status = "ended" if end and document.date and end < document.date[: len(end)] else status
+            is_office = described.one_at_a_time and schema.types[mentions[0].type].kind == "person"
+            if is_office and not (described.symmetric or start):
+                status = (
+                    "ended"
+                    if is_past_holder(document.text, relation.spans, objects, document.date)
+                    else status
+                )
         ends = by_cluster[relation.subject_cluster], mentions
         if status in ASSERTED and any(
             schema.types[own[0].type].kind == "person"

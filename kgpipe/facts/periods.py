@@ -11,6 +11,7 @@ from kgpipe.records import Span
 Period = tuple[str | None, str | None]
 
 _LONGEST_SENTENCE = 1_000
+_LONGEST_TERM = 20  # years; few hold an office for longer
 _LATEST_DOCUMENTS = 5
 
 
@@ -46,6 +47,13 @@ _CLAUSE_BREAK = re.compile(
 )
 _DONE_TO_HOLDER = _words("appoint\\w*|named|elected|hired|promoted|sign\\w*|fired|dismissed|ousted|sacked")
 _HAS_OBJECT = re.compile(r" +(?:X|(?:an?|the|its|with|to|for)\b)")
+_FORMER = re.compile(
+    r"\b(?i:former|previous|late|ex|then)[ -](?:(?!Vice|Deputy)[A-Z][\w.]* ){0,2}"
+    r"(?i:president|(?:prime|first) minister|chancellor|premier|governor|mayor|king|queen|leader|chair\w*"
+    r"|chief executive(?: officer)?|ceo|(?:head )?coach|manager),? \Z"
+)
+_YEAR = re.compile(r"\b((?:1\d|20)\d\d)s?\b")
+_PRESENT = _words("is|are|has|have|says|since|now|today|still|remains")
 _PLANNED = _words("will|next|shall|to take|due to|set to")
 
 
@@ -72,6 +80,18 @@ def stated_period(
                 found.setdefault(is_end, resolve_date(match["date"], today, is_planned))
     start, end = found.get(False), found.get(True)
     return (None, None) if start and end and end < start[: len(end)] else (start, end)
+
+
+def is_past_holder(text: str, evidence: Sequence[Span], holder: Sequence[Span], today: str | None) -> bool:
+    """Whether the evidence calls an office's holder former, or tells only of what they did long ago."""
+    for start, end in evidence:
+        for mention in (m for m in holder if start <= m.start < end <= start + _LONGEST_SENTENCE):
+            if _FORMER.search(text, start, mention.start):
+                return True
+            years = [int(year) for year in _YEAR.findall(text, start, end)]
+            if today and years and max(years) + _LONGEST_TERM < int(today[:4]):
+                return not _PRESENT.search(text, start, end)
+    return False
 
 
 def pooled_period(evidence: Sequence[LinkedClaim]) -> tuple[bool, str | None, str | None]:

@@ -55,3 +55,19 @@ def test_a_period_comes_from_the_facts_own_clause(sentence, status, expected):
 )
 def test_a_relative_date_counts_from_the_documents(words, today, expected):
     assert resolve_date(words, today) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "ended"),
+    [
+        (f"He served under former {ORLO} chairman {ADA}.", True),
+        (f"In 1983, {ORLO} chairman {ADA} opened a mill.", True),
+        (f"In 2019, {ORLO} chairman {ADA} opened a mill.", False),
+        (f"Founded in 1983, {ORLO} is chaired by {ADA}.", False),
+        (f"Former banker {ADA} chairs {ORLO}.", False),
+        (f"Former Vice Chairman {ADA} chairs {ORLO}.", False),
+    ],
+)
+def test_a_holder_of_long_ago_has_left_the_office(sentence, ended):
+    story = Story("d", (sentence, ("orlo", "P488", "ada", 0.9)), date=WEDNESDAY)
+    assert {fact["ended"] for fact in pooled(story.linked())[0].to_pylist()} == {ended}

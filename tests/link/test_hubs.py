@@ -112,3 +112,8 @@ def test_names_within_a_document_have_reasons():
     (merge,) = entity.merges
     assert merge[:6] == ("0", 0, "Roke", "0", 0, "Ida Roke")
     assert merge.reason == "surname of the name, within one document"
+
+
+def test_an_acronym_that_its_document_spells_out_is_no_firms():
+    documents = ["[Orlo Tile Company|ORG] grew.", "An [oral tissue culture|ORG|a] ([OTC|ORG|a]) grew."]
+    assert [entity.name for entity in link(documents)] == ["Orlo Tile Company", "oral tissue culture"]

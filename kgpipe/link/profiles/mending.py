@@ -25,9 +25,11 @@ MarksOf = Callable[[str, str], Marks]  # a name as written, and its key
 
 _NOT_SPLIT = (*UNNAMED, "term")  # shapes that no comparison of letters can judge
 _KIN = re.compile(r"\b(?:son|father|dad|elder|younger)\b")
+# The whole of the text between a name and another for the same thing.
 _INTRODUCES = re.compile(
-    r"(?:[(\[]|\([^()]*[:;,]|, or|\b(?:(?:known|to) as|called|born|née|nicknamed|name|alias|a\.?k\.?a\.?))"
-    r"\s*(?:the )?[\"“']?\Z"
+    r"(?: ?[(\[]|, or|(?:[^\n.]|(?<=[A-Z])\.)*?"
+    r"(?:[(;,] ?(?:[\w-]+ ){0,3}(?:\w+:|(?:known|to) as|called|born|née|nicknamed|name|alias|a\.?k\.?a\.?)"
+    r"| (?:is|was) (?:\w+ )?(?:known as|nicknamed)|, ?\[))\s?(?:the )?[\"“']?"
 )
 _LONGEST_ASIDE = 120  # characters between a name and another for the same thing
 _LEAST_CONFIDENCE = 0.4  # of a relation that tells two clusters apart
@@ -121,7 +123,7 @@ class _Matcher:
         end = max((mention.end for mention in cluster if mention.end <= start), default=None)
         if end is None or start - end > _LONGEST_ASIDE or tells_of_renaming(self.text[end:start]):
             return False  # the linker joins a former name, and knows which is the current one
-        return bool(_INTRODUCES.search(self.text, max(0, end - _LONGEST_ASIDE), start))
+        return bool(_INTRODUCES.fullmatch(self.text, end, start))
 
     def _forms(self, mentions: list[Mention], kind: str) -> list[_Form]:
         forms: dict[tuple[str, str, Marks], _Form] = {}

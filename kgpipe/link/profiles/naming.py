@@ -10,7 +10,7 @@ from kgpipe.link.names.folding import fold, tidy
 from kgpipe.link.names.institutions import is_generic
 from kgpipe.link.names.keys import UNNAMED, Name, has_legal_form, read_name
 from kgpipe.link.names.lexicon import gazetteer
-from kgpipe.link.names.variants import shortening, variants
+from kgpipe.link.names.variants import abbreviates, shortening, variants
 from kgpipe.link.profiles.demonyms import is_demonym, means_country
 from kgpipe.records import Mention, Relation
 from kgpipe.schema import Schema
@@ -47,6 +47,11 @@ def name_cluster(text: str, mentions: list[Mention], incoming: list[Relation], s
             kind = "other"
     ranked = list(counts) if len(counts) == 1 else _main_name_first(counts, names, demonyms, kind)
     main = names[ranked[0]]
+    if main.shape == "acronym":  # spelled out in lower case, it is no firm's initials
+        spelled = (s for s in ranked if s.islower() and " " in s and abbreviates(main.key, fold(s)))
+        if surface := next(spelled, ""):
+            main = names[surface] = Name(fold(surface), "term")
+            ranked.sort(key=surface.__ne__)
     if main.shape in ("word", "words") and kind in ("organization", "other") and is_generic(main.key):
         main = Name(main.key, "generic")
     forms = tuple([(surface, names[surface].key) for surface in ranked[:_FORMS]])

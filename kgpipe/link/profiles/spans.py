@@ -3,12 +3,15 @@
 import re
 from dataclasses import replace
 
+from kgpipe.link.names.folding import fold
 from kgpipe.link.names.keys import core_of
+from kgpipe.link.names.lexicon import vocabulary
 from kgpipe.link.profiles.demonyms import renumbered
 from kgpipe.records import Extraction, Mention
 from kgpipe.schema import Schema
 
 _GENERATION = re.compile(r",?\s(?:Jr|Sr|Jnr|Snr)\b")
+_INITIAL = re.compile(r" [A-Z]\.\Z")
 _SYMBOLS = re.compile(r"(?:\+\+|#)(?![\w+#])")
 _STRAY_ENDING = re.compile(r"(?<=\w)\s+(?:in|at|on|for|from|to)$")
 _ENTRY_END = re.compile(r"(?: [A-Z])?(?:\.| \()")  # of a name in a bibliography
@@ -45,6 +48,8 @@ def _continues(text: str, previous: Mention, mention: Mention) -> bool:
         return False
     if previous.end > mention.start:
         return bool(_GENERATION.fullmatch(f" {mention.text.rstrip('.')}"))
+    if text[previous.end : mention.start] == " ":  # one name, taken for two
+        return bool(fold(previous.text) in vocabulary().given_names or _INITIAL.search(previous.text))
     written = text[previous.start : mention.end]
     opens_line = text[max(0, previous.start - 1) : previous.start] in "\n"
     is_pair = text[previous.end : mention.start] == ", " and " " not in previous.text
