@@ -1,5 +1,6 @@
 """Recall of `Graph.search`, beside BM25 and an embedder alone."""
 
+import html
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -27,20 +28,24 @@ class Case(NamedTuple):
     supporting: list[set[str]]  # for each passage that is needed, the documents that are that passage
 
 
+def _bare(text: str) -> str:
+    return "".join(html.unescape(text).split())  # a build stores the characters, not their entities
+
+
 def cases_in(index: Index, questions: Sequence[LabelledQuestion]) -> list[Case]:
     """A passage is matched by its text, with or without its title, and whatever its white space."""
     with index.snapshot.connect() as connection:
         documents = connection.execute("SELECT doc_id, text FROM documents").fetchall()
     by_text = defaultdict(set)
     for doc_id, text in documents:
-        by_text["".join(text.split())].add(doc_id)
+        by_text[_bare(text)].add(doc_id)
     ids = {doc_id for doc_id, _ in documents}
 
     def find(wanted: TitledPassage | str) -> set[str]:
         if isinstance(wanted, str):
             found = {wanted} & ids
         else:
-            with_title, without = ("".join(wanted.document(titles).split()) for titles in (True, False))
+            with_title, without = (_bare(wanted.document(titles)) for titles in (True, False))
             found = by_text[with_title] or by_text[without]
         if not found:
             name = f"document {wanted!r}" if isinstance(wanted, str) else f"passage {wanted.title!r}"

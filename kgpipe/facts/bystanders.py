@@ -7,7 +7,8 @@ from kgpipe.records import Mention, Span
 
 _REFERS_BACK = re.compile(
     r"\b(?i:he|she|his|hers?|him|they|their|them|my|me|we|our|you|your|both|couple|pair)\b|\bI\b"
-    r"|\b[Tt]he (?:[\w.-]+ ){0,3}(?:[a-z-]{2,}(?:er|or|ist|ian|ent|ant|man|ive|old)|chief|coach|star|C[EFOT]O)\b"
+    r"|\b[Tt]he (?:[\w.-]+ ){0,3}"
+    r"(?:[\w-]{2,}(?:er|or|ist|ian|ent|ant|man|ive|old)|chief|coach|star|C[EFOT]O)\b"
     r"|\A\W*(?:[A-Z][a-z]+ed|Born|An?)\b"  # an opening without a subject, as in a résumé
     r"|\A\s*[•*-] |\A[^:]{1,40}: | \| |\t"  # an item or a row, which belongs to its heading
 )

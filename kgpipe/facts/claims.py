@@ -18,6 +18,10 @@ from kgpipe.schema import Schema
 # In a relation's label.
 _START_OR_END = re.compile(r"\b(?:start|end)\b", re.IGNORECASE)
 _BIRTH_OR_DEATH = re.compile(r"\b(?:birth|death|born|died)\b", re.IGNORECASE)
+_LIST_GOES_ON = re.compile(
+    r"(?: ?\([^()]{1,40}\))?(?:(?:, [A-Z][\w.' -]{1,40})*,? (?:and|&)| ?[/;]) ?(?:the )?[A-Z]"
+)
+_IN_LIST = re.compile(r"(?:\band|[&/;]) ?(?:the )?\Z")
 
 
 class Claim(NamedTuple):
@@ -34,6 +38,7 @@ class Claim(NamedTuple):
     status: str  # the model's, or else why it can be no fact
     valid_from: str | None
     valid_to: str | None
+    is_listed: bool  # its object stands in a list of names
 
 
 def find_claims(document: Document, extraction: Extraction, schema: Schema) -> list[Claim]:
@@ -108,9 +113,18 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
                 "other_language" if "other_language" in document.flags else status,
                 start,
                 end,
+                described.one_at_a_time
+                and any(_is_listed(document.text, m, relation.spans) for m in mentions),
             )
         )
     return claims
+
+
+def _is_listed(text: str, mention: Mention, evidence: tuple[Span, ...]) -> bool:
+    return any(start <= mention.start < end for start, end in evidence) and bool(
+        _LIST_GOES_ON.match(text, mention.end)
+        or _IN_LIST.search(text, max(0, mention.start - 12), mention.start)
+    )
 
 
 def _literal(

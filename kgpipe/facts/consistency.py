@@ -122,7 +122,8 @@ def _value(fact: Fact, pooled: Pooled, dependents: Dependents) -> Value:
     for claim in sorted(pooled.evidence, key=lambda claim: claim.confidence):
         if claim.date and claim.status == "stated":
             months[claim.date[:7]] += claim.confidence**2
-    start, end = fact.valid_from or fact.first_seen, fact.last_seen or fact.valid_from
+    start = min(filter(None, (fact.valid_from, fact.first_seen)), default=None)
+    end = fact.last_seen or fact.valid_from
     assert pooled.object
     return Value(
         f"{fact.subject_id} {fact.predicate}",
@@ -132,6 +133,7 @@ def _value(fact: Fact, pooled: Pooled, dependents: Dependents) -> Value:
         pooled.support,
         pooled.is_confirmed,
         frozenset((claim.doc_id, claim.spans[-1][0]) for claim in pooled.evidence if claim.spans),
+        any(claim.is_listed for claim in pooled.evidence),
         dict(months),
         (start[:10], end[:10]) if start and end else None,
         dependents,

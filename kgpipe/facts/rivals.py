@@ -9,6 +9,7 @@ from kgpipe.facts.rows import End, Policy, Verdict
 CLEAR = 0.9  # a claim this confident is more often a source's own mistake than the model's
 MOST_RIVALS = 32  # that one value is compared with, which keeps the work linear
 _FEW_DOCUMENTS = 2
+_BESIDE_A_CONFUSION = 1.5  # times its weight
 
 # The partition and the id of a fact, and of each that stands or falls with it.
 Dependents = tuple[tuple[int, str], ...]
@@ -22,6 +23,7 @@ class Value(NamedTuple):
     support: Support
     is_confirmed: bool
     sentences: frozenset[tuple[str, int]]  # by document and offset
+    is_listed: bool  # among other names, in one of them
     months: Mapping[str, float]  # the weight of its evidence in each
     period: tuple[str, str] | None  # in which it is known to have held
     dependents: Dependents
@@ -73,7 +75,13 @@ def weigh_rivals(
 
 
 def _defeats(one: Value, weight: float, other: Value, is_single: bool) -> bool:
-    return not other.is_confirmed and ((one.is_confirmed and is_single) or outweighs(weight, other.support))
+    if other.is_confirmed or (one.is_confirmed and is_single):
+        return not other.is_confirmed
+    # Where a sentence names both values without listing them, a model that claims both has confused them.
+    is_confused = 2 * len(one.sentences & other.sentences) >= len(other.sentences) > 0 and not is_single
+    if is_confused and one.support.weight >= _BESIDE_A_CONFUSION * other.support.weight:
+        return True
+    return outweighs(weight, other.support)
 
 
 def _weight_meanwhile(one: Value, other: Value) -> float:
@@ -112,5 +120,5 @@ def _agree(
                 return True
     if is_place:
         return not {doc_id for doc_id, _ in one.sentences}.isdisjoint(doc_id for doc_id, _ in other.sentences)
-    is_listed = other.support.confidence >= 0.8 and not one.sentences.isdisjoint(other.sentences)
-    return is_listed and not is_single
+    is_listed = other.is_listed and other.support.confidence >= 0.8
+    return is_listed and not is_single and not one.sentences.isdisjoint(other.sentences)

@@ -61,6 +61,7 @@ class LinkedClaim(NamedTuple):
     status: str
     valid_from: str | None
     valid_to: str | None
+    is_listed: bool = False
 
     @property
     def triple(self) -> Triple:

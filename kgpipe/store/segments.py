@@ -55,6 +55,7 @@ SCHEMAS = {
             "status": _TEXT,
             "valid_from": _TEXT,
             "valid_to": _TEXT,
+            "is_listed": pa.bool_(),
         }
     ),
     "profiles": pa.schema({"doc_id": _TEXT, "profiles": pa.large_string()}),

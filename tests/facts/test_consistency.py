@@ -223,3 +223,11 @@ def test_a_rule_that_names_no_relation_is_refused(rule):
     relations = BUNDLED["relations"] | {"P26": BUNDLED["relations"]["P26"] | rule}
     with pytest.raises(KgpipeError, match=r"P26 names the relation '\^?P0'"):
         Schema.from_dict(BUNDLED | {"relations": relations})
+
+
+@pytest.mark.parametrize(("between", "parties"), [(" led Cy of ", {"Reds"}), (" and ", {"Reds", "Blues"})])
+def test_two_values_from_one_sentence_stand_only_if_it_lists_them(between, parties):
+    sentence = "{Al|PER:Al} of {Reds|ORG:Reds}" + between + "{Blues|ORG:Blues}."
+    both = Story("both", (sentence, ("Al", "P102", "Reds", 0.97), ("Al", "P102", "Blues", 0.96)))
+    facts = Weighed(both, *several(2, ("P:Al", "party", "O:Reds", 0.9))).facts
+    assert {words.split()[-1] for words in facts if words.startswith("Al party")} == parties

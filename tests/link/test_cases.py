@@ -14,8 +14,8 @@ from tests.link.markup import SCHEMA
 FAULTS_FILE = Path(__file__).with_name("faults.jsonl")  # model-written; the scorer is not fitted on these
 
 
-def failures(cases, extract):
-    problems = (end_to_end_problem(case, extract([d.text for d in case]), SCHEMA) for case in cases)
+def failures(cases, extract, schema=SCHEMA):
+    problems = (end_to_end_problem(case, extract([d.text for d in case]), schema) for case in cases)
     return [name for problem in problems for name in failed_cases(problem)]
 
 
@@ -27,7 +27,7 @@ def test_most_cases_hold_even_if_the_model_finds_no_fact(fast_extractor, file, w
             found if with_facts else replace(found, relations=()) for found in fast_extractor.extract(texts)
         ]
 
-    failed = failures(cases := by_case(read_linked(file)), extract)
+    failed = failures(cases := by_case(read_linked(file)), extract, fast_extractor.schema)
     assert len(failed) <= len(cases) // 8, failed
 
 

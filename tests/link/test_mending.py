@@ -28,7 +28,6 @@ def clusters(marked):
         ("[Tom Roke Jr|PER|a] sang. [Tom Roke|PER|a] left.", "Tom Roke Jr = Tom Roke"),
         ("[Ada Quill|PER|a] (born [Ida Roke|PER|a]) sang.", "Ada Quill = Ida Roke"),
         ("[Ada Quill|PER|a] (Greek: [Άντα|PER|a]; 1901) sang.", "Ada Quill = Άντα"),
-        ("[Ida Roke|PER] wed [Tom Roke|PER]. [Roke|PER] sang.", "Ida Roke = Roke; Tom Roke"),
         ("[Ada Quill|PER|a] spoke.\n(([Ida Roke|PER|a])) Yes.", "Ada Quill; Ida Roke"),
         ("[Ada Quill|PER|a] runs a group called [Roke Aid|PER|a].", "Ada Quill; Roke Aid"),
         ("[Thomas|PER] [Roke|PER] sang.", "Thomas Roke"),

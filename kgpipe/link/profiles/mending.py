@@ -204,8 +204,7 @@ class _Matcher:
             found = [owner for owner in found if (owner.kind == "person") == (shape == "bare")]
             found = [owner for owner in found if frozenset((part.origin, owner.origin)) not in related]
             if len({owner.forms[0].name.key for owner in found}) > 1:
-                called_so = [owner for owner in found if any(f.name.key == key for f in owner.forms)]
-                found = called_so or [owner for owner in found if not min(m.start for m in owner.mentions)]
+                found = [owner for owner in found if any(f.name.key == key for f in owner.forms)]
             found = found[:1] if len({owner.forms[0].name.key for owner in found}) == 1 else []
             if found and self._may_rejoin(part, found[0]):
                 found[0].forms += part.forms

@@ -81,7 +81,8 @@ def aliases_of(db: Database, entity: Entity) -> list[Alias]:
     found = {name: written.get(name) or written.get(fold(name)) for name in entity.aliases}
     documents = sources_of(db, {place[1][0] for place in found.values() if place})
     names = db.rows(
-        "SELECT DISTINCT unnest([name, other_name]) FROM merges WHERE entity_id = ? AND doc_id != other_doc_id",
+        """SELECT DISTINCT unnest([name, other_name]) FROM merges
+           WHERE entity_id = ? AND doc_id != other_doc_id""",
         entity.id,
     )
     linked = {name for (name,) in names}
