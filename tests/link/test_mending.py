@@ -50,7 +50,7 @@ def test_clusters(marked, expected):
 
 def test_relations_and_titles_follow_their_mentions():
     marked = "[Ida Roke|PER|a] left [Lima|LOC]. Chef [Tom Roke|PER|a] left [Oslo|LOC]. [Tom|PER] sang."
-    facts = [("a", "P551", "Lima", 0.9), ("a", "P551", "Oslo", 0.8), ("Tom", "P26", "a", 0.7)]
+    facts = [("a", "P551", "Lima", 0.9), ("a", "P551", "Oslo", 0.8), ("Tom", "P26", "a", 0.3)]
     text, extraction = parse(marked, facts)
     first, second = Span(0, text.index(".")), Span(text.index("Chef"), len(text))
     spans = zip(extraction.relations, (first, second, second), strict=True)
