@@ -1,4 +1,4 @@
-"""The fixture was written by release 0.1.0. Never write it again: add one for a new format."""
+"""Each fixture was written by the release that brought its format. Never write one again."""
 
 import json
 import shutil
@@ -63,6 +63,21 @@ def test_a_catalogue_of_format_1_still_applies(output, tiny_model):
     for flags in (("--model", tiny_model), ("--min_confidence", 0.2)):
         output.build(*flags)
         assert [row["name"] for row in output.rows("entities") if row["same_as"] == ["urn:x"]] == ["Lima"]
+
+
+def test_a_graph_in_format_2_opens_and_keeps_all_that_it_was_told(tiny_model, tmp_path):
+    output = Output(shutil.copytree(Path(__file__).parents[1] / "fixtures/graph_format_2", tmp_path / "kg"))
+    graph, ids = Graph(output.path), output.ids()
+    assert {table: len(graph.table(table)) for table in output.manifest["tables"]} == output.manifest["rows"]
+    assert graph.query('ASK { ?town owl:sameAs <urn:towns:lima> ; rdfs:label "Lima" }')
+    assert "Globex" in run("diff", output.path)[1]
+
+    more = write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER, "gone": CORPUS["a"]})
+    report = output.build("--input", more, "--model", tiny_model)
+    assert output.texts() == CORPUS | {"e": NEWCOMER}
+    assert output.ids().items() > ids.items() and "Globex" not in ids
+    assert (report["catalogue"]["matched"], report["withheld"]) == (1, {"corrected": 1})
+    assert len(output.rows("redirects")) == 1
 
 
 def test_keys_that_a_later_release_adds_are_ignored(graph):

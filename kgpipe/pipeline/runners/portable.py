@@ -13,9 +13,9 @@ from apache_beam.runners.runner import PipelineRunner, create_runner
 from kgpipe.extract.device import usable_cores
 from kgpipe.pipeline.runners.options import BeamFlags
 
-_RETRIES = 3
+_RETRIES = 10  # each task that meets a dead worker uses one
 # An idle worker is kept for the next step. So is a dead one, which a retry must therefore outwait.
-_IDLE_WORKER_MILLISECONDS, _RETRY_MILLISECONDS = 10_000, 20_000
+_IDLE_WORKER_MILLISECONDS, _RETRY_MILLISECONDS = 3_000, 12_000
 
 
 def is_on_this_machine(flags: BeamFlags) -> bool:
