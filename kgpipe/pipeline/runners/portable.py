@@ -13,9 +13,7 @@ from apache_beam.runners.runner import PipelineRunner, create_runner
 from kgpipe.extract.device import usable_cores
 from kgpipe.pipeline.runners.options import BeamFlags
 
-_RETRIES = 10  # each task that meets a dead worker uses one
-# An idle worker is kept for the next step. So is a dead one, which a retry must therefore outwait.
-_IDLE_WORKER_MILLISECONDS, _RETRY_MILLISECONDS = 3_000, 12_000
+_IDLE_WORKER_MILLISECONDS = 3_000  # for which a worker is kept for the next step
 
 
 def is_on_this_machine(flags: BeamFlags) -> bool:
@@ -35,7 +33,6 @@ def prepare_job(flags: BeamFlags) -> None:
     if flags.runner == "flink":
         # With pipelined exchanges, a step that waits for a side input blocks the step that makes it.
         flags.add_defaults(execution_mode_for_batch="BATCH_FORCED")
-        flags.add_defaults(number_of_execution_retries=_RETRIES, execution_retry_delay=_RETRY_MILLISECONDS)
     if flags.runner in ("flink", "spark"):
         flags.add_defaults(environment_cache_millis=_IDLE_WORKER_MILLISECONDS)
     if not is_on_this_machine(flags):
