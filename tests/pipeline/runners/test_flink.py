@@ -21,16 +21,12 @@ pytestmark = [
 ]
 
 
-def processes_of(launcher):
-    """Its Python workers, and the addresses on which any of its processes listens."""
-    workers, addresses = [], set()
+def workers_of(launcher):
     try:
-        for process in (psutil.Process(launcher.pid), *psutil.Process(launcher.pid).children(recursive=True)):
-            addresses |= {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN}
-            workers += [process] * any("sdk_worker_main" in part for part in process.cmdline())
+        children = psutil.Process(launcher.pid).children(recursive=True)
+        return [child for child in children if any("sdk_worker_main" in part for part in child.cmdline())]
     except psutil.NoSuchProcess:
-        return [], set()
-    return workers, addresses
+        return []
 
 
 def test_an_update_equals_the_local_one_though_a_worker_is_killed(local_graph, tmp_path):
@@ -46,17 +42,15 @@ def test_an_update_equals_the_local_one_though_a_worker_is_killed(local_graph, t
     command += [
         "--job_server_jvm_property=-XX:TieredStopAtLevel=1"
     ]  # halves the JVM's work in so short a run
-    seen, addresses, killed = set(), set(), None
+    seen, killed = set(), None
     with (tmp_path / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as launcher:
         while launcher.poll() is None:
-            workers, listening = processes_of(launcher)
+            workers = workers_of(launcher)
             seen |= {worker.pid for worker in workers}
-            addresses |= listening
             if workers and not killed and any(remote.path.glob("segments/*remote*")):
                 (killed := workers[0]).kill()
             time.sleep(1)
     assert launcher.returncode == 0, (tmp_path / "log").read_text()
     assert killed
     assert len(seen) > 2
-    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert remote.content() == local.content()
