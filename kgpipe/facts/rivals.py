@@ -22,8 +22,8 @@ class Value(NamedTuple):
     object: End
     support: Support
     is_confirmed: bool
-    sentences: frozenset[tuple[str, int]]  # by document and offset
-    is_listed: bool  # among other names, in one of them
+    documents: frozenset[str]
+    lists: frozenset[tuple[str, int]]  # sentences that list it among other names, by document and offset
     months: Mapping[str, float]  # the weight of its evidence in each
     period: tuple[str, str] | None  # in which it is known to have held
     dependents: Dependents
@@ -77,8 +77,8 @@ def weigh_rivals(
 def _defeats(one: Value, weight: float, other: Value, is_single: bool) -> bool:
     if other.is_confirmed or (one.is_confirmed and is_single):
         return not other.is_confirmed
-    # Where a sentence names both values without listing them, a model that claims both has confused them.
-    is_confused = 2 * len(one.sentences & other.sentences) >= len(other.sentences) > 0 and not is_single
+    # Where a text names both values without listing them, a model that claims both has confused them.
+    is_confused = 2 * len(one.documents & other.documents) >= len(other.documents) > 0 and not is_single
     if is_confused and one.support.weight >= _BESIDE_A_CONFUSION * other.support.weight:
         return True
     return outweighs(weight, other.support)
@@ -119,6 +119,5 @@ def _agree(
             if not known or any(outer.territory[0] in keys or keys[0] in outer.territory for keys in known):
                 return True
     if is_place:
-        return not {doc_id for doc_id, _ in one.sentences}.isdisjoint(doc_id for doc_id, _ in other.sentences)
-    is_listed = other.is_listed and other.support.confidence >= 0.8
-    return is_listed and not is_single and not one.sentences.isdisjoint(other.sentences)
+        return not one.documents.isdisjoint(other.documents)
+    return not is_single and other.support.confidence >= 0.8 and not one.lists.isdisjoint(other.lists)
