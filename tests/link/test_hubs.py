@@ -117,3 +117,10 @@ def test_names_within_a_document_have_reasons():
 def test_an_acronym_that_its_document_spells_out_is_no_firms():
     documents = ["[Orlo Tile Company|ORG] grew.", "An [oral tissue culture|ORG|a] ([OTC|ORG|a]) grew."]
     assert [entity.name for entity in link(documents)] == ["Orlo Tile Company", "oral tissue culture"]
+
+
+def test_a_surname_taken_for_a_firm_leaves_its_bearer_a_person():
+    documents = [
+        "[Ida Tavrel|PER] of [Orlo|ORG] spoke in [Lima|LOC]. [Tavrel|ORG] left [Orlo|ORG] and [Lima|LOC]."
+    ]
+    assert [e.type for e in link(documents) if "Tavrel" in e.name] == ["PER"]

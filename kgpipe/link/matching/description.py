@@ -31,7 +31,9 @@ class Votes(NamedTuple):
 def describe(votes: list[Votes], schema: Schema, name: str | None = None) -> tuple[str, str, tuple[str, ...]]:
     """The name, unless one is given, the type and the aliases."""
     names, forms, types, kinds, former = votes[0] if len(votes) == 1 else _summed(votes)
-    kind = commonest(kinds)
+    # A model may take a lone surname for a firm, but seldom mistakes the full name.
+    of_full_names = {commonest(each.kinds) for each in votes if " " in commonest(each.names)[1]}
+    kind = "person" if of_full_names == {"person"} else commonest(kinds)
     fitting = {label: count for label, count in types.items() if schema.types[label].kind == kind}
     if not fitting and kind != "other":
         of_kind = [label for label, described in schema.types.items() if described.kind == kind]
