@@ -133,6 +133,11 @@ def test_every_form_of_file_gives_the_same_entries():
         assert read(data) == expected
 
 
+@pytest.mark.parametrize("saved", ["12000", "12000.0", "12.000", '"12,000"', "12\xa0000", "1.2e4"])
+def test_a_popularity_is_read_as_a_spreadsheet_saves_it(saved):
+    assert catalogue(f"1,Acme,,,,{saved}")[0].popularity == 12_000
+
+
 def test_mistakes_are_told_together():
     with pytest.raises(KgpipeError, match=r"2 needs.*3 has the type 'TIME'.*'many'.*5 uses the id of line 4"):
         catalogue(",Acme,,,", "1,May,,TIME,", "2,Acme,,,", "2,Globex,,,", "3,Initech,,,,many")

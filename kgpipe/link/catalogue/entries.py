@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ from kgpipe.text.decoding import decode_lines
 _SYNONYMS = {"iri": "id", "uri": "id", "label": "name", "alias": "aliases"}
 _KINDS = ("person", "organization", "place", "other")
 _MOST_PROBLEMS = 1000
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+")
 _HEAD_LINES = 100
 
 ENTRY_SCHEMA = pa.schema(
@@ -81,6 +83,8 @@ def read_catalogue(file: BinaryIO, source: str, schema: Schema) -> Iterator[Cata
 
 
 def _number(text: str) -> float | None:
+    if _THOUSANDS.fullmatch(text):  # a count has no three decimals
+        return float(re.sub(r"\D", "", text))
     try:
         return value if 0 <= (value := float(text)) < math.inf else None
     except ValueError:
