@@ -76,7 +76,7 @@ def plan_catalogue(
 
     if request.catalogue is not None:
         with _opened(request, request.catalogue) as file:
-            source = hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+            source = hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
             is_same = stored is not None and stored[:2] == (source, fingerprint)
             if stored and is_same and not any(is_damaged(storage, *item) for item in stored.files.items()):
                 return stored
