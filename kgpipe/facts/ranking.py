@@ -6,7 +6,7 @@ from kgpipe.schema import Schema
 
 _POWER = 4  # of the confidence, so that sure background comes before a doubtful fact
 _BACKGROUND = 0.3
-_ENDED = 0.8
+_ENDED = 0.5
 _FOR_DOCUMENTS = 0.15  # for each factor of e in their number
 
 

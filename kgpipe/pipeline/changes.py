@@ -136,7 +136,8 @@ def kept_changes(task: Task, previous: Manifest, manifest: Manifest) -> list[Ent
         return []
     has_deleted = not set(manifest["deleted"]) <= set(previous["deleted"])
     kept_before, kept = (each["options"]["keep_snapshots"] for each in (previous, manifest))
-    if run.erasures or (kept == 1 and (has_deleted or kept_before > 1)):
+    has_removed = has_deleted or task.tally.counts["documents_pruned"]
+    if run.erasures or (kept == 1 and (has_removed or kept_before > 1)):
         return reduced_to_keys(task.storage, entries, run.name)
     if has_deleted:
         return without_mentions(task.storage, entries, run.name, lambda doc_id: id_key(doc_id) in run.deleted)

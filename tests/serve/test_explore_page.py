@@ -182,7 +182,7 @@ def test_what_has_ended_and_what_is_withheld(page, serve, tmp_path):
         ("{Ada|PER:ada} was not born in {Oslo|LOC:oslo}.", ("ada", "P19", "oslo", 0.9, "denied")),
     )
     page.goto(serve(write_graph(tmp_path, [story])).url + "#entity=ada")
-    expect(page.locator("#subject .fact .words")).to_have_text(["Globex", "Acme", "1970", "Peru"])
+    expect(page.locator("#subject .fact .words")).to_have_text(["Globex", "Acme", "Peru", "1970"])
     expect(page.locator("#subject .fact", has_text="Acme").locator(".badge")).to_have_text(
         "ended · 2001 to 2009"
     )
