@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from kgpipe.facts.ranking import interest
 from kgpipe.schema import Schema
+from kgpipe.store.entity_names import entity_names
 from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest, snapshot_number
 from kgpipe.store.parquet import read_parquet, rows_of
 from kgpipe.store.storage import Storage, read
@@ -168,17 +169,8 @@ def _sample_facts(storage: Storage, manifest: Manifest) -> Iterator[str]:
         if is_new and len(chosen) < _SAMPLES:
             chosen.append(fact)
 
-    wanted = {fact[column] for fact in chosen for column in ("subject_id", "object_id")} - {None}
-    names: dict[str, str] = {}
-    for path in manifest["tables"]["entities"]:
-        table = read_parquet(storage, path, ["entity_id", "name"])
-        names.update(
-            rows_of(
-                table.filter(pc.is_in(table["entity_id"], pa.array(wanted, pa.string()))), "entity_id", "name"
-            )
-        )
-        if len(names) == len(wanted):
-            break
+    ids = [fact[column] for fact in chosen for column in ("subject_id", "object_id")]
+    names = entity_names(storage, manifest, ids)
     for fact in chosen:
         target = names[fact["object_id"]] if fact["object_id"] else fact["object_value"]
         words = fact_in_words(names[fact["subject_id"]], fact["predicate_label"], target)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from kgpipe.link.catalogue.sheet_dates import date_readings, possible_orders
 from kgpipe.link.catalogue.sheets import column_name, read_sheet, refuse
-from kgpipe.link.matching.candidates import Mark
 from kgpipe.link.names.folding import fold, tidy
 from kgpipe.link.names.keys import read_name
+from kgpipe.link.profiles.marks import Mark
 from kgpipe.link.profiles.mending import MarksOf
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.schema import Schema

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from math import log
 
-from kgpipe.link.catalogue.lookup import ALIAS, PART, Filed, is_ordinary
+from kgpipe.link.catalogue.lookup import ALIAS, PART, Filed
 from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.names.descriptions import head_noun, places_named, towns_named
 from kgpipe.link.names.folding import fold
 from kgpipe.link.names.keys import has_legal_form, word_set
-from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, localities, vocabulary
+from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, is_ordinary, localities, vocabulary
 from kgpipe.link.profiles.surroundings import words_of
 from kgpipe.link.profiles.traits import FORMS, STATED
 

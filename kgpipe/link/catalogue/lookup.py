@@ -8,7 +8,7 @@ from kgpipe.link.catalogue.entries import CatalogueEntry
 from kgpipe.link.names.descriptions import kind_described
 from kgpipe.link.names.folding import fold, tidy
 from kgpipe.link.names.keys import FUNCTION_WORDS, UNNAMED, has_legal_form, read_name
-from kgpipe.link.names.lexicon import vocabulary
+from kgpipe.link.names.lexicon import is_ordinary
 from kgpipe.link.names.variants import OF_FIRMS, variants
 from kgpipe.schema import Schema
 
@@ -60,10 +60,6 @@ def keys_to_look_up(main: str, kind: str, forms: Iterable[tuple[str, str]]) -> d
     elif kind == "person":
         keys = {key: False for key, match in variants(main, kind).items() if match == "middle"} | keys
     return keys
-
-
-def is_ordinary(key: str) -> bool:
-    return vocabulary().ordinary.issuperset(key.split())
 
 
 def id_spellings(entry_id: str) -> tuple[str, ...]:

@@ -8,7 +8,8 @@ from kgpipe.link.catalogue.corrections import LinkRules
 from kgpipe.link.catalogue.entries import CatalogueEntry
 from kgpipe.link.catalogue.evidence import Clue, clues
 from kgpipe.link.catalogue.lookup import ALIAS, NAME, Filed, id_spellings
-from kgpipe.link.matching.candidates import Candidate, Mark
+from kgpipe.link.matching.candidates import Candidate
+from kgpipe.link.profiles.marks import Mark, are_kept_apart
 
 MATCHED, DOUBTFUL, UNMATCHED = "matched", "doubtful", "unmatched"
 _LEAST_SCORE, _LEAST_DOUBTFUL = 0.5, 0.1
@@ -64,7 +65,7 @@ def likeliest(listed: Iterable[Listed]) -> list[Listed]:
 
 
 def is_forbidden(candidate: Candidate, row: Listed) -> bool:
-    return any((rule, not side) in candidate.marks for rule, side in row.marks)
+    return are_kept_apart(row.marks, candidate.marks)
 
 
 def match_entries(

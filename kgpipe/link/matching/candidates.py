@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
+from kgpipe.link.profiles.marks import Mark, are_kept_apart
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.link.profiles.traits import Trait
 
 Member = tuple[str, int, str]  # doc_id, cluster, name
-Mark = tuple[int, bool]  # a cannot-link, and which side of it
 Traits = dict[str, dict[str, float]]  # slot, value, summed strength
 K = TypeVar("K", str, tuple[str, str])
 
@@ -95,7 +95,7 @@ class Candidate:
         """By the user's word: a cannot-link, or two entries of the catalogue."""
         if self.iris and other.iris and self.iris.isdisjoint(other.iris):
             return True
-        return bool(self.marks) and any((rule, not side) in other.marks for rule, side in self.marks)
+        return bool(self.marks) and are_kept_apart(self.marks, other.marks)
 
     def pack(self) -> bytes:
         named = self.id, self.anchor, self.key, self.shape, self.kind, self.type

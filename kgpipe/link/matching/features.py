@@ -4,7 +4,7 @@ from functools import lru_cache
 from math import log, log1p
 
 from kgpipe.link.matching.candidates import Candidate
-from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, localities, vocabulary
+from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, is_ordinary, localities, vocabulary
 from kgpipe.link.names.variants import abbreviates, shortening
 from kgpipe.link.profiles.surroundings import TOPIC_TERMS
 from kgpipe.link.profiles.traits import ALIAS, APART, FORMER, STATED
@@ -110,19 +110,13 @@ def _commonness(key: str, is_person: bool) -> Features:
         # A name that is in many documents and has few bearers mostly means the famous one.
         if bearers and key not in known.ordinary:
             features["famous_name"] = 1 - known.rarity.get(key, UNSEEN_RARITY) / UNSEEN_RARITY
-    elif _is_ordinary(key):
+    elif is_ordinary(key):
         features["generic_name"] = 1.0
     elif key in gazetteer().places or key in gazetteer().demonyms:
         features["place_name"] = 1.0
     elif len(key) > 4 and any(word not in known.ordinary for word in words):
         features["distinctive_name"] = 1.0
     return features
-
-
-@lru_cache(maxsize=1 << 12)
-def _is_ordinary(key: str) -> bool:
-    """Made of ordinary words alone, which more than one thing may have chosen."""
-    return vocabulary().ordinary.issuperset(key.split())
 
 
 def trait_features(a: Candidate, b: Candidate) -> Features:
@@ -137,7 +131,7 @@ def trait_features(a: Candidate, b: Candidate) -> Features:
                 a.kind == "organization"
                 and a.shape != "generic"
                 and values.keys().isdisjoint(others)
-                and _is_ordinary(a.key)
+                and is_ordinary(a.key)
             ):
                 features["conflict:setting"] = 1.0
             continue

@@ -21,6 +21,7 @@ from kgpipe.link.matching.features import match_within_document, within_feature
 from kgpipe.link.matching.rows import BlockEntry, Considered, GroupedProfile, Membership, Summary
 from kgpipe.link.matching.scorer import explain, explain_within_document, probability
 from kgpipe.link.matching.setup import Setup
+from kgpipe.link.profiles.marks import are_kept_apart
 from kgpipe.link.profiles.profile import Profile
 from kgpipe.link.profiles.traits import ALIAS, APART, FORMER, STATED
 from kgpipe.text.digests import hash_number
@@ -179,7 +180,9 @@ def _choose(
 ) -> tuple[int, float, str] | None:
     """The position of the candidate to join, the score and the reason."""
     if group.startswith(_MUST_LINK):
-        allowed = (i for i, other in enumerate(index.candidates) if not _cannot_link(newcomer, other))
+        allowed = (
+            i for i, other in enumerate(index.candidates) if not are_kept_apart(newcomer.marks, other.marks)
+        )
         position = next(allowed, None)
         return None if position is None else (position, 1.0, "must-link correction")
     enough = setup.least_logit if len(index.candidates) == 1 else inf
@@ -203,10 +206,6 @@ def _choose(
         round(probability(verdict.logit), 3),
         explain(verdict, newcomer, index.candidates[position]),
     )
-
-
-def _cannot_link(a: Candidate, b: Candidate) -> bool:
-    return any((rule, not side) in b.marks for rule, side in a.marks)
 
 
 def _give_entries(growing: list[_Growing], listed: list[Listed], setup: Setup) -> Iterator[Considered]:

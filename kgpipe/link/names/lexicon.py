@@ -1,7 +1,7 @@
 """What the linker knows before it reads a corpus: places, institutions, and how common names are."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +65,12 @@ def vocabulary() -> Vocabulary:
         {word: int(count) for word, _, _, count, _ in rows if count != "0"},
         {word: int(count) for word, *_, count in rows if count != "0"},
     )
+
+
+@lru_cache(maxsize=1 << 12)
+def is_ordinary(key: str) -> bool:
+    """Made of ordinary words alone, which more than one thing may have chosen."""
+    return vocabulary().ordinary.issuperset(key.split())
 
 
 @cache

@@ -14,13 +14,14 @@ from kgpipe.link.names.keys import GENERATIONS, UNNAMED, Name, read_name
 from kgpipe.link.names.lexicon import gazetteer
 from kgpipe.link.names.variants import abbreviates, names_clash, shortening, variants
 from kgpipe.link.profiles.demonyms import is_demonym, separate_languages
+from kgpipe.link.profiles.marks import Mark, are_kept_apart
 from kgpipe.link.profiles.spans import mend_spans
 from kgpipe.link.profiles.statements import tells_of_renaming
 from kgpipe.link.profiles.traits import SEXES
 from kgpipe.records import Extraction, Mention, Relation
 from kgpipe.schema import Schema
 
-Marks = frozenset[tuple[int, bool]]  # cannot-links, and which side of each
+Marks = frozenset[Mark]
 MarksOf = Callable[[str, str], Marks]  # a name as written, and its key
 
 _NOT_SPLIT = (*UNNAMED, "term")  # shapes that no comparison of letters can judge
@@ -147,7 +148,7 @@ class _Matcher:
     def _clash(self, form: _Form, other: _Form, kind: str) -> bool:
         if form.sex and other.sex and form.sex != other.sex:
             return True
-        if any((rule, not side) in other.marks for rule, side in form.marks):
+        if are_kept_apart(form.marks, other.marks):
             return True
         key, other_key = form.name.key, other.name.key
         if not key or not other_key:  # a pronoun

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import regex
 
 from kgpipe.link.names.folding import tidy, unaccent
-from kgpipe.link.names.keys import read_name
+from kgpipe.link.names.keys import UNNAMED, read_name
 from kgpipe.link.names.lexicon import vocabulary
 from kgpipe.records import Span
 from kgpipe.schema import Schema
@@ -130,7 +130,7 @@ def words_in(text: str) -> list[Word]:
 def name_words(surface: str) -> tuple[str, ...]:
     """Without the titles before it. A pronoun or a description has none."""
     key, shape = read_name(plain := tidy(surface), "person")
-    if shape in ("pronoun", "description"):
+    if shape in UNNAMED:
         return ()
     own = {word.folded for word in words_in(key)}
     words = [word.folded for word in words_in(_POSSESSIVE.sub("", plain)) if word.folded != COMMA]

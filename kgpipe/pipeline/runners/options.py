@@ -71,8 +71,7 @@ class BeamFlags:
 
     def add_defaults(self, **defaults: object) -> None:
         named = {flag.partition("=")[0] for flag in self.flags}
-        missing = {f"--{name}": value for name, value in defaults.items() if f"--{name}" not in named}
-        self.flags += [flag if value is True else f"{flag}={value}" for flag, value in missing.items()]
+        self.flags += [f"--{name}={value}" for name, value in defaults.items() if f"--{name}" not in named]
         self.options = PipelineOptions(self.flags)
 
     def check_runner_flags(self, accepted: Iterable[str]) -> None:

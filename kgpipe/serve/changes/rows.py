@@ -1,6 +1,6 @@
 """An account of what changed, in documents, entities and facts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from kgpipe.serve.changes.history import History
 from kgpipe.store.differences import comparable, differences, having, lacking, stacked
-from kgpipe.store.parquet import read_parquet, rows_of
+from kgpipe.store.entity_names import entity_names
+from kgpipe.store.parquet import rows_of
 from kgpipe.store.tables import TABLE_KEYS
 
 
@@ -46,7 +47,9 @@ def compare(history: History, limit: int | None) -> dict[str, Any]:
     shown = [item for change in by_kind.values() for item in change["items"]]
     wanted = [item[column] for item in shown for column in ("subject_id", "object_id")]
     names = dict(rows_of(entities.removed, "entity_id", "name"))
-    names |= _names(history, wanted + [merge["new_id"] for merge in merges["items"]])
+    names |= entity_names(
+        history.storage, history.manifest, wanted + [merge["new_id"] for merge in merges["items"]]
+    )
     for item in shown:
         item["subject"] = names.get(item["subject_id"])
         item["object"] = names.get(item["object_id"], item["object_value"])
@@ -90,11 +93,3 @@ def _net(history: History, name: str) -> _Net:
         new = comparable(name, (having(rows, new, key) for rows in history.current(name, only_new=True)))
     old, new = differences(name, old, new)
     return _Net(lacking(new, old, key), lacking(old, new, key), having(new, old, key), having(old, new, key))
-
-
-def _names(history: History, ids: Iterable[str | None]) -> dict[str, str]:
-    wanted, names = pa.array(set(ids) - {None}, pa.string()), dict[str, str]()
-    for path in history.manifest["tables"]["entities"] if len(wanted) else ():
-        table = read_parquet(history.storage, path, ["entity_id", "name"])
-        names.update(rows_of(table.filter(pc.is_in(table["entity_id"], wanted)), "entity_id", "name"))
-    return names
