@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from itertools import product
 from typing import NamedTuple
 
-BUNDLED = """acquired merged_with invested_in supplier_of partner_of competitor_of sued regulated_by succeeded
-product_of raised revenue met visited accused criticised endorsed attacked sanctioned arrested appointed
-defeated represented""".split()
+_BUSINESS = "acquired merged_with invested_in supplier_of partner_of competitor_of sued regulated_by"
+_NEWS = "met visited accused criticised endorsed attacked sanctioned arrested appointed defeated represented"
+BUNDLED = f"{_BUSINESS} succeeded product_of raised revenue {_NEWS}".split()
 SYMMETRIC = ("merged_with", "partner_of", "competitor_of", "met")
 
 _ENDS = re.compile(r"\b([POLMDNT]\d+(?:,[POLMDNT]\d+)*)\b")

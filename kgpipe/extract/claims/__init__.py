@@ -1,0 +1,1 @@
+"""The claim checker, which finds relations that are described in words."""
