@@ -27,14 +27,24 @@ def main(argv: list[str]) -> int:
         parser.error("--threads must be at least 1")
     device = resolve_device(args.device)
 
+    from kgpipe.training.claims.recipe import read_checker_recipe
+    from kgpipe.training.claims.run import CheckerRun
     from kgpipe.training.loop.trainer import use_threads
     from kgpipe.training.run import TrainingRun
 
     def report(line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
+    data = args.data or args.recipe.parent
+    if checker := read_checker_recipe(args.recipe):
+        figures = CheckerRun(checker, data, args.output, report).train(
+            device, args.threads, args.checkpoint_seconds
+        )
+        print(json.dumps(figures, indent=1))
+        report(f"The claim checker is in {args.output}.")
+        return 0
     use_threads(args.threads)
-    run = TrainingRun(args.recipe, args.data or args.recipe.parent, args.output, report)
+    run = TrainingRun(args.recipe, data, args.output, report)
     print(json.dumps(run.train(device, args.checkpoint_seconds), indent=1))
     report(f"The model is in {args.output}. Use it with `kgpipe build --model {args.output}`.")
     return 0

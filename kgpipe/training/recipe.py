@@ -4,6 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kgpipe.errors import KgpipeError
 from kgpipe.extract.model.config import Architecture, Decoding
@@ -100,13 +101,17 @@ class Recipe:
         return [dataset for stage in self.stages for dataset in stage.data]
 
 
-def read_recipe(path: Path) -> Recipe:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        data = tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise KgpipeError(f"Cannot read the recipe {path}: {error.strerror}.") from error
     except ValueError as error:
         raise KgpipeError(f"The recipe {path} is not TOML in UTF-8: {error}.") from error
+
+
+def read_recipe(path: Path) -> Recipe:
+    data = read_toml(path)
     if isinstance(data.get("validation"), dict):
         data["validation"] = [data["validation"]]
     return parse_settings(Recipe, data, str(path))

@@ -22,13 +22,16 @@ class Entry(NamedTuple):
 
 def read_claims(paths: Iterable[Path], data: Path | None) -> list[Entry]:
     """A line of `real/` is the name of a passage of the main corpus, then `>` and its claims."""
-    entries, problems = [], []
+    entries = []
+    problems: list[str] = []
     for path in paths:
         for name, marked, line in _lines(path, problems):
             try:
                 if path.parent.name != "real":
                     entry = corpus.Entry(name, parse_written(marked, ""), path.stem.startswith("validation"))
-                elif not (entry := _real_passages(data).get(marked)):
+                elif marked in _real_passages(data):
+                    entry = _real_passages(data)[marked]
+                else:
                     raise ValueError("the main corpus has no such passage")
                 entries.append(Entry(*entry, parse_claims(line, {m.entity for m in entry.passage.marks})))
             except ValueError as error:

@@ -24,7 +24,8 @@ class Claim(NamedTuple):
 
 
 def parse_claims(line: str, entities: Collection[str]) -> list[Claim]:
-    claims, problems = [], []
+    claims: list[Claim] = []
+    problems = []
     for written in filter(None, (" ".join(part.split()) for part in line.split(";"))):
         try:
             claims += _parse_claim(written, entities)

@@ -58,8 +58,8 @@ def find_model(model: str) -> Path:
     )
 
 
-def read_model_info(model: str) -> ModelInfo:
-    folder = find_model(model)
+def read_config(folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """The stored settings and checksums of a folder that is whole."""
     stored = _read_json(folder / CONFIG)
     version = stored.pop("format_version", None)
     if not isinstance(version, int):
@@ -73,6 +73,12 @@ def read_model_info(model: str) -> ModelInfo:
     for name in (WEIGHTS, TOKENIZER):
         if not isinstance(checksums, dict) or checksums.get(name) != _checksum(folder / name):
             raise _damaged(folder / name, f"does not match its checksum in {CONFIG}")
+    return stored, checksums
+
+
+def read_model_info(model: str) -> ModelInfo:
+    folder = find_model(model)
+    stored, checksums = read_config(folder)
     config = parse_settings(ModelConfig, stored, str(folder / CONFIG))
     if not weights_fit(folder / WEIGHTS, config):
         raise _damaged(folder / CONFIG, f"does not fit {WEIGHTS}")
@@ -109,7 +115,7 @@ def write_model(folder: Path, config: ModelConfig, schema: Schema, weights: byte
     write_config(folder, config)
 
 
-def write_config(folder: Path, config: ModelConfig) -> None:
+def write_config(folder: Path, config: Any) -> None:
     checksums = {name: _checksum(folder / name) for name in (WEIGHTS, TOKENIZER)}
     _write_json(folder / CONFIG, {"format_version": FORMAT_VERSION, "sha256": checksums} | asdict(config))
 

@@ -28,15 +28,8 @@ class _EncoderGraph(GraphBuilder):
         return self.product(x, weight, bias)
 
     def add_and_norm(self, x: str, skip: str, layer: str) -> str:
-        """Spelled out, since the runtime's own layer norm is not vectorised and takes three times as long."""
-        step = self.step
-        last_axis, epsilon = np.array([1]), np.array(self.config["layer_norm_eps"], np.float32)
-        total = step("Add", x, skip)
-        centred = step("Sub", total, step("ReduceMean", total, last_axis))
-        variance = step("ReduceMean", step("Mul", centred, centred), last_axis)
-        normal = step("Mul", centred, step("Reciprocal", step("Sqrt", step("Add", variance, epsilon))))
         gain, bias = self.weights[f"{layer}.LayerNorm.weight"], self.weights[f"{layer}.LayerNorm.bias"]
-        return step("Add", step("Mul", normal, gain), bias)
+        return self.layer_norm(self.step("Add", x, skip), gain, bias, self.config["layer_norm_eps"])
 
     def layer(self, x: str, name: str) -> tuple[str, str, str]:
         projected = self.linear(x, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))

@@ -23,7 +23,8 @@ _OUTLIERS = 16
 
 # int8 has one scale for all of a product's input. A few features of a base-size encoder are so large that
 # it would round the rest away, so "mixed" keeps the largest columns in float32 (Dettmers et al. 2022).
-Precision = Literal["float32", "mixed", "int8"]
+# "int8_rows" has a scale for each row, so that no row's result depends on another.
+Precision = Literal["float32", "mixed", "int8", "int8_rows"]
 
 
 class GraphBuilder:
@@ -65,6 +66,9 @@ class GraphBuilder:
             return y if bias is None else self.step("Add", y, bias)
         if self._precision == "int8":
             return self._in_int8(x, weight, bias)
+        if self._precision == "int8_rows":
+            y = self._in_int8_by_row(x, weight)
+            return y if bias is None else self.step("Add", y, bias)
         width = weight.shape[1]
         zeros = np.zeros(min(_OUTLIERS, width), np.float32)
         peaks = self.step("ReduceMax", self.step("Abs", x), np.array([0]), keepdims=0)
@@ -78,6 +82,25 @@ class GraphBuilder:
         integers, scale = quantize_rows(weight, _WEIGHT_LEVELS)
         rest = () if bias is None else ("", bias)
         return self.step("DynamicQuantizeMatMul", x, integers.T, scale, *rest, domain=FUSED)
+
+    def _in_int8_by_row(self, x: str, weight: np.ndarray) -> str:
+        step, last_axis = self.step, np.array([1])
+        integers, scale = quantize_rows(weight, _WEIGHT_LEVELS)
+        unit, zero = np.array(1 / 255, np.float32), np.array(0, np.uint8)
+        low = step("ReduceMin", x, last_axis)
+        extent = step("Add", step("Sub", step("ReduceMax", x, last_axis), low), np.array(1e-6, np.float32))
+        levels = step("QuantizeLinear", step("Div", step("Sub", x, low), extent), unit, zero)
+        y = step("MatMulIntegerToFloat", levels, integers.T, unit, scale, zero, domain=FUSED)
+        sums = (integers.sum(axis=1) * scale).astype(np.float32)
+        return step("Add", step("Mul", y, extent), step("Mul", low, sums))
+
+    def layer_norm(self, x: str, gain: np.ndarray, bias: np.ndarray, epsilon: float) -> str:
+        """Spelled out, since the runtime's own is not vectorised and takes three times as long."""
+        step, last_axis = self.step, np.array([1])
+        centred = step("Sub", x, step("ReduceMean", x, last_axis))
+        variance = step("ReduceMean", step("Mul", centred, centred), last_axis)
+        spread = step("Sqrt", step("Add", variance, np.array(epsilon, np.float32)))
+        return step("Add", step("Mul", step("Mul", centred, step("Reciprocal", spread)), gain), bias)
 
     def reshape(self, x: str, *shape: int) -> str:
         """As in ONNX, 0 keeps an axis."""

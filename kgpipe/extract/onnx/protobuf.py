@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-DATA_TYPES = {"float32": 1, "int8": 3, "int64": 7, "bool": 9, "float16": 10}
+DATA_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7, "bool": 9, "float16": 10}
 _IR_VERSION = 8
 _INT, _INTS = 2, 7
 
