@@ -126,7 +126,7 @@ class Objective:
         true: Sequence[Claim],
         random: np.random.Generator,
     ) -> list[Claim]:
-        """The labelled near misses, the screen's highest false scores, and now and then a true claim reversed."""
+        """Labelled near misses, the screen's highest false scores, and at times a true claim reversed."""
         near = [
             (name, *ends)
             for name, labels in example.claims.items()
