@@ -77,7 +77,8 @@ class CheckerRun:
                     optimizer.param_groups, rates.values(), *grads, strict=True
                 ):
                     group["lr"], group["params"][0].grad = rate * share, sum(rest, first).contiguous()
-                torch.nn.utils.clip_grad_norm_(trained, 1)
+                if not torch.nn.utils.clip_grad_norm_(trained, 1).isfinite():
+                    raise KgpipeError(f"Training diverged at step {step + 1}. Lower the learning rates.")
                 optimizer.step()
                 recent.append(torch.stack(losses).sum(dim=0))
                 if time.monotonic() - saved > checkpoint_seconds or step + 1 == steps:
@@ -136,6 +137,7 @@ class CheckerRun:
         for name, weight in state.items():
             weights[name].detach().copy_(weight.detach())
         optimizer.load_state_dict(moments)
+        self._report(f"Resuming after step {done}.")
         return int(done)
 
     def _save(self, checkpoint: list[Any], weights: dict[str, Tensor]) -> None:
