@@ -16,7 +16,7 @@ _SWITCHES = {
     "--reextract": (["--reextract"], []),
 }
 # One value, or a JSON list: any separator could be part of a path or an id.
-_LISTS = ("--delete", "--delete_from", "--erase", "--input", "--restore")
+_LISTS = ("--delete", "--delete_from", "--erase", "--input", "--relations", "--restore")
 
 
 def build_flags(parameters: Sequence[str]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from kgpipe.errors import KgpipeError
 from kgpipe.settings import known_keys
 
 Kind = Literal["person", "organization", "place", "time", "number", "job_title", "other"]
+RELATION_NAMESPACE = "urn:kgpipe:vocab:relation/"  # of those that have no IRI of their own
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,15 @@ class RelationType:
     acyclic: bool = False
     containment: bool = False  # the subject lies within the object, so as values the two agree
     background: bool = False  # of little news to a reader, such as geography, so it is listed last
+    event: bool = False  # it happens at a time, and so never ends
+    says: tuple[str, ...] = ()  # its wordings, if the claim checker finds it and not the model
 
     @property
     def is_permanent(self) -> bool:
         return self.permanent or self.single_valued
 
 
-_LISTS = ("domain", "range", "implies", "excludes")
+_LISTS = ("domain", "range", "implies", "excludes", "says")
 
 
 @dataclass(frozen=True)

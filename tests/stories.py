@@ -57,12 +57,11 @@ class Story:
             yield LinkedClaim(pair_key(subject, target), subject, target, *claim)
 
 
-def pooled(claims, schema=SCHEMA, min_confidence=0.3):
+def pooled(claims, schema=SCHEMA, min_confidence=0.3, thresholds=None):
     """The `facts`, `evidence` and `withheld` tables."""
-    weighed = weigh_claims(in_memory(Policy(schema, min_confidence)), list(claims))
-    return [
-        table_of(table_schema(name), rows) for name, rows in apply_verdicts(*weighed, min_confidence).items()
-    ]
+    policy = Policy(schema, min_confidence, thresholds=thresholds or {})
+    weighed = weigh_claims(in_memory(policy), list(claims))
+    return [table_of(table_schema(name), rows) for name, rows in apply_verdicts(*weighed, policy).items()]
 
 
 def tables_of(stories, same_as=None, **other_rows):

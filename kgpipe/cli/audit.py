@@ -141,7 +141,7 @@ def _show(db: "Database", fact: "Fact", number: str) -> None:
 
     style = Style.of(sys.stderr)
     words = style.bold(fact_in_words(fact.subject.name, fact.label, fact.object.name))
-    period = period_in_words(fact.ended, fact.valid_from, fact.valid_to)
+    period = period_in_words(fact.ended, fact.valid_from, fact.valid_to, fact.is_event)
     print(f"\n{number}  {words}" + f"  [{period}]" * bool(period), file=sys.stderr)
     for passage in evidence_for(db, fact.id, 0, _PASSAGES):
         text = " ".join("".join(piece.text for piece in passage.pieces).split())

@@ -5,12 +5,13 @@ import contextlib
 import dataclasses
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from kgpipe.cli.main import Parser
 from kgpipe.errors import KgpipeError
+from kgpipe.extract.described.files import SETS, source_name
 from kgpipe.extract.device import DEVICES
 from kgpipe.link.options import NONE, add_linking_arguments
 from kgpipe.pipeline.request import Request
@@ -41,6 +42,13 @@ def build_parser() -> Parser:
 
     kept = parser.add_argument_group("options that later runs inherit")
     kept.add_argument("--model", help="fast (the default), accurate, a folder (local or remote) or a Hub id")
+    kept.add_argument(
+        "--relations",
+        nargs="+",
+        action="extend",
+        metavar="FILE_OR_SET",
+        help=f"relations described in words: TOML files, {', '.join(SETS)}; `{NONE}` drops them",
+    )
     kept.add_argument(
         "--min_confidence", type=_share, metavar="P", help="leave out weaker evidence (default: the model's)"
     )
@@ -106,6 +114,11 @@ def make_request(flags: argparse.Namespace) -> Request:
     if both := sorted({*delete} & {*flags.restore}):
         raise KgpipeError(f"{both[0]!r} is given to both --delete and --restore. Leave out one of them.")
 
+    relations = _relation_sources(flags.relations)
+    local_files = _readable(name for name in relations or () if os.path.isabs(name))
+    if flags.corrections not in (None, NONE) and not is_uri(flags.corrections):
+        local_files[flags.corrections] = _read_file(flags.corrections, "corrections")
+
     given = {
         field.name: getattr(flags, field.name) for field in dataclasses.fields(Request) if field.name in flags
     }
@@ -114,6 +127,7 @@ def make_request(flags: argparse.Namespace) -> Request:
         output=_full_path(flags.output),
         inputs=tuple(flags.input),
         model=_model_name(flags.model),
+        relations=relations,
         carry_fields=flags.carry_fields and ReadOptions.from_flags(flags).carry_fields,
         encoding=flags.encoding and encoding_named(flags.encoding),
         delete=delete,
@@ -125,11 +139,7 @@ def make_request(flags: argparse.Namespace) -> Request:
             if path.startswith("file://")
             for spelling in (path, _full_path(path))
         ),
-        local_files={
-            path: _read_file(path, "corrections")
-            for path in [flags.corrections]
-            if path not in (None, NONE) and not is_uri(path)
-        },
+        local_files=local_files,
         full_paths={doc_id: _as_file_id(doc_id) for doc_id in (*delete, *flags.restore)},
     )
 
@@ -158,6 +168,24 @@ def _model_name(model: str | None) -> str | None:
         return _full_path(model)
     is_folder = model is not None and model not in BUNDLED_MODELS and os.path.isdir(os.path.expanduser(model))
     return _full_path(model) if model and is_folder else model
+
+
+def _relation_sources(given: list[str] | None) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    names = tuple(dict.fromkeys(source_name(name) for name in given if name not in (NONE, "")))
+    if names and NONE in given:
+        raise KgpipeError(f"--relations {NONE} drops them all. Give it alone, or name only those to keep.")
+    return names
+
+
+def _readable(paths: Iterable[str]) -> dict[str, bytes]:
+    """The others are reported later, together with the mistakes in these."""
+    files = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            files[path] = Path(path).read_bytes()
+    return files
 
 
 def _read_file(path: str, flag: str) -> bytes:

@@ -16,6 +16,7 @@ _ACTIVITIES = {
     "store": "Linking",
     "link": "Linking",
     "identify": "Naming entities",
+    "facts": "Weighing facts",
     "write": "Writing facts",
     "commit": "Committing",
 }

@@ -1,5 +1,6 @@
 """What a run says when it ends."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,9 +14,10 @@ from kgpipe.store.entity_names import entity_names
 from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest, snapshot_number
 from kgpipe.store.parquet import read_parquet, rows_of
 from kgpipe.store.storage import Storage, read
-from kgpipe.text.printing import counted, fact_in_words, printable
+from kgpipe.text.printing import counted, fact_in_words, printable, value_in_words
 
 _SAMPLES = 5
+_WIDTH, _INDENT = 100, " " * 13
 _CORRECTIONS_SHOWN = 20
 _CHANGES = {
     "added": "added",
@@ -48,6 +50,8 @@ def summary(report: Mapping[str, Any], storage: Storage, seconds: float, workers
     if report["status"] == "updated":
         model = printable(report["model"]["name"])
         yield f"  model      {model}: {extraction['extracted']:,} extracted, {extraction['reused']:,} reused"
+    if "relations" in report:
+        yield from _described(report["relations"], extraction["checked"])
     if report["withheld"]:
         yield f"  withheld   {_by_cause(report['withheld'])} (claims; see the withheld table)"
     if "catalogue" in report:
@@ -99,6 +103,14 @@ def _by_cause(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {cause}" for cause, count in counts.items() if count)
 
 
+def _described(facts: Mapping[str, int], checked: int) -> Iterator[str]:
+    yield f"  relations  {len(facts):,} described in words: {counted(checked, 'document')} read for them"
+    found = _by_cause(dict(Counter(facts).most_common()))
+    lacking = ", ".join(name for name, count in facts.items() if not count)
+    words = "; ".join(filter(None, [found and f"facts: {found}", lacking and f"no facts: {lacking}"]))
+    yield textwrap.fill(printable(words), _WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)
+
+
 def _repairs(paths: list[str]) -> str:
     names = ["/".join(path.split("/")[2:]) for path in paths]
     shown = ", ".join(names[:_SAMPLES]) + ", ..." * (len(names) > _SAMPLES)
@@ -147,7 +159,9 @@ def _estimate(report: Mapping[str, Any], workers: int) -> str:
     size = f"the whole input has about {counted(round(documents), 'document')}"
     if not extraction["extracted"]:
         return f"{size}; for the time, sample into a new folder, so that the model runs"
-    seconds = extraction["model_seconds"] / extraction["extracted"] * documents / workers
+    each = extraction["model_seconds"] / extraction["extracted"]
+    each += extraction["checker_seconds"] / max(extraction["checked"], 1)
+    seconds = each * documents / workers
     return f"{size}, and would take about {duration(seconds)} to extract with {counted(workers, 'worker')}"
 
 
@@ -172,6 +186,6 @@ def _sample_facts(storage: Storage, manifest: Manifest) -> Iterator[str]:
     ids = [fact[column] for fact in chosen for column in ("subject_id", "object_id")]
     names = entity_names(storage, manifest, ids)
     for fact in chosen:
-        target = names[fact["object_id"]] if fact["object_id"] else fact["object_value"]
+        target = names.get(fact["object_id"]) or value_in_words(fact["object_value"], fact["currency"])
         words = fact_in_words(names[fact["subject_id"]], fact["predicate_label"], target)
         yield f"{words}  ({fact['confidence']:.2f}, {counted(fact['doc_count'], 'document')})"

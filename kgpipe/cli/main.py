@@ -13,6 +13,7 @@ from kgpipe.errors import KgpipeError
 # Each is a module of this package with `main(argv) -> int`.
 COMMANDS = {
     "build": "build a graph from a corpus, or bring it up to date",
+    "relations": "check relations described in words, and try them on a text or a graph",
     "show": "sum up a graph, or say what it knows about a name",
     "search": "find the passages that answer a question",
     "paths": "say how two entities are connected",

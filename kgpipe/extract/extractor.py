@@ -12,6 +12,8 @@ from tokenizers import Tokenizer
 from kgpipe.extract.blas import serial_blas
 from kgpipe.extract.decoding.candidates import Candidates, WindowScores, find_candidates, lowest_score
 from kgpipe.extract.decoding.stitching import Stitcher
+from kgpipe.extract.described.files import Named, read_sources
+from kgpipe.extract.described.relation_set import RelationSet
 from kgpipe.extract.device import resolve_device, usable_cores
 from kgpipe.extract.model.config import ModelConfig
 from kgpipe.extract.model.folder import CONFIDENCE_FLOOR, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
@@ -121,26 +123,49 @@ class Extractor:
     """Finds the mentions, clusters and relations of texts of any length. Threads may share one.
 
     `model` is a bundled model's name, a model folder or a Hugging Face repository id. `threads` is the
-    number of cores that one call may use on a CPU: all of them by default.
+    number of cores that one call may use on a CPU: all of them by default. `relations` are files of
+    relations described in words, or the names of bundled sets.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] = "fast", device: str = "auto", threads: int | None = None
+        self,
+        model: str | os.PathLike[str] = "fast",
+        device: str = "auto",
+        threads: int | None = None,
+        relations: Named = (),
     ) -> None:
-        self.info = read_model_info(os.fspath(model))
-        self._predictor = Predictor.load(self.info, resolve_device(device), threads)
+        self.info, device = read_model_info(os.fspath(model)), resolve_device(device)
+        described = RelationSet.read(read_sources(relations), self.info.schema)
+        self._predictor = Predictor.load(self.info, device, threads)
+        if described.definitions:
+            from kgpipe.extract.claims.reader import ClaimReader
+
+            self._reader = ClaimReader(device, threads)
+            scored = described.score_examples(described.to_fit, self._predictor.extract, self._reader)
+            described = described.fitted_to(scored)
+        self._described, self._thresholds = described, described.thresholds()
 
     @property
     def schema(self) -> Schema:
-        return self.info.schema
+        return self._described.schema
 
     @property
     def min_confidence(self) -> float:
         """The threshold that a build uses by default, chosen on the model's validation data."""
         return self.info.min_confidence
 
+    def min_confidence_for(self, predicate: str) -> float:
+        """The same for one relation, since those described in words have their own."""
+        return self._thresholds.get(predicate, self.min_confidence)
+
     def extract(self, texts: Sequence[str]) -> list[Extraction]:
         """One extraction for each text, with relations down to a confidence of 0.1."""
         if isinstance(texts, str):
             raise TypeError("extract takes a list of texts: pass [text] for one")
-        return self._predictor.extract(list(texts))
+        extractions = self._predictor.extract(texts := list(texts))
+        if not (wordings := list(self._described.wordings.values())):
+            return extractions
+        return [
+            self._described.added_to(extraction, self._reader.read(text, extraction.mentions, wordings))
+            for text, extraction in zip(texts, extractions, strict=True)
+        ]

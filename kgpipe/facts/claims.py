@@ -6,14 +6,16 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
+from kgpipe.facts.amounts import read_amount
 from kgpipe.facts.bystanders import is_bystander
 from kgpipe.facts.confidence import DECIMALS
-from kgpipe.facts.literals import Literal, typed_literal
+from kgpipe.facts.event_dates import date_as_object, event_date
+from kgpipe.facts.literals import CALENDAR_TYPES, STRING, Literal, typed_literal
 from kgpipe.facts.periods import is_past_holder, stated_period
 from kgpipe.facts.qualifiers import Phrase, number_phrase, time_phrase
 from kgpipe.facts.signatures import document_signature, sentence_signature
-from kgpipe.records import ASSERTED, Document, Extraction, Mention, Span
-from kgpipe.schema import Schema
+from kgpipe.records import ASSERTED, Document, Extraction, Mention, Relation, Span
+from kgpipe.schema import RelationType, Schema
 
 # In a relation's label.
 _START_OR_END = re.compile(r"\b(?:start|end)\b", re.IGNORECASE)
@@ -60,25 +62,35 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
     def sign_sentence(start: int, end: int) -> bytes:
         return sentence_signature(document.text[start:end])
 
+    def named_in(relation: Relation) -> tuple[tuple[list[Span], list[Span]], list[Span]]:
+        """The mentions of its two ends, and of all entities in its evidence."""
+        first, last = min(relation.spans).start, max(relation.spans).end
+        subjects, objects = (
+            [Span(m.start, m.end) for m in by_cluster[c]]
+            for c in (relation.subject_cluster, relation.object_cluster)
+        )
+        return (subjects, objects), names[bisect_left(names, (first,)) : bisect_left(names, (last,))]
+
     signature = document_signature(document.text)
     claims = []
     for relation in relations:
         described, mentions = schema.relations[relation.predicate], by_cluster[relation.object_cluster]
         value = datatype = start = end = None
         status: str = relation.status
+        if described.event and status in ASSERTED:
+            status = "stated"
+            if relation.spans:
+                start = event_date(document.text, relation.spans, *named_in(relation), document.date)
         if relation.object_cluster in literals:
             kind = schema.types[mentions[0].type].kind
             if (literal := _literal(document.text, mentions, relation.spans, kind, described.label)) is None:
                 continue
+            if described.says:
+                literal = _in_context(document, _cited(mentions, relation.spans)[0], kind, literal)
             value, datatype = literal
             status = status if mentions[0].type in (described.range or [mentions[0].type]) else "wrong_type"
-        elif status in ASSERTED and relation.spans and not (described.is_permanent or described.background):
-            first, last = min(relation.spans).start, max(relation.spans).end
-            near = names[bisect_left(names, (first,)) : bisect_left(names, (last,))]
-            subjects, objects = (
-                [Span(m.start, m.end) for m in by_cluster[c]]
-                for c in (relation.subject_cluster, relation.object_cluster)
-            )
+        elif status in ASSERTED and relation.spans and _has_period(described):
+            (subjects, objects), near = named_in(relation)
             start, end = stated_period(
                 document.text, relation.spans, (subjects, objects), near, status == "ended", document.date
             )
@@ -91,10 +103,15 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
                     else status
                 )
         ends = by_cluster[relation.subject_cluster], mentions
-        if status in ASSERTED and any(
-            schema.types[own[0].type].kind == "person"
-            and is_bystander(document.text, relation.spans, own, other)
-            for own, other in (ends, ends[::-1])
+        # The claim checker reads the evidence itself, and knows more ways to refer to someone.
+        if (
+            status in ASSERTED
+            and not described.says
+            and any(
+                schema.types[own[0].type].kind == "person"
+                and is_bystander(document.text, relation.spans, own, other)
+                for own, other in (ends, ends[::-1])
+            )
         ):
             status = "uncertain"
         claims.append(
@@ -120,6 +137,24 @@ def find_claims(document: Document, extraction: Extraction, schema: Schema) -> l
     return claims
 
 
+def _has_period(relation: RelationType) -> bool:
+    return not (relation.is_permanent or relation.background or relation.event)
+
+
+def _cited(mentions: list[Mention], evidence: tuple[Span, ...]) -> list[Mention]:
+    return [m for m in mentions if any(start <= m.start < end for start, end in evidence)] or mentions[:1]
+
+
+def _in_context(document: Document, mention: Mention, kind: str, literal: Literal) -> Literal:
+    """An amount takes its currency from the words around it, and "3 March" its year from the document."""
+    if kind == "number":
+        return read_amount(document.text, Span(mention.start, mention.end)) or literal
+    if kind != "time" or literal.datatype != STRING:
+        return literal
+    date = date_as_object(document.text, mention.start, literal.value, document.date)
+    return Literal(date, CALENDAR_TYPES[date.count("-")]) if date else literal
+
+
 def _is_listed(text: str, mention: Mention, evidence: tuple[Span, ...]) -> bool:
     return any(start <= mention.start < end for start, end in evidence) and bool(
         _LIST_GOES_ON.match(text, mention.end)
@@ -138,7 +173,7 @@ def _literal(
             return time_phrase(text, span, is_start_or_end=bool(_START_OR_END.search(label)))
         return number_phrase(text, span)
 
-    cited = [m for m in mentions if any(start <= m.start < end for start, end in evidence)] or mentions[:1]
+    cited = _cited(mentions, evidence)
     phrases = [phrase(mention) for mention in cited]
     if _BIRTH_OR_DEATH.search(label):
         phrases = [found for found in phrases if not found.is_career]

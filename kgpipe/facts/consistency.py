@@ -70,7 +70,7 @@ def apply_verdicts(
     evidence: Iterable[EvidenceRow],
     withheld: Iterable[WithheldRow],
     verdicts: Iterable[Verdict],
-    min_confidence: float,
+    policy: Policy,
 ) -> dict[str, list[Any]]:
     """One partition's rows of three tables, in their order."""
     defeats, conflicts = {}, set()
@@ -81,18 +81,19 @@ def apply_verdicts(
             conflicts.add(verdict.fact_id)
     facts = {row.fact[0]: Fact._make(row.fact) for row in rows}
     ordered = sorted(
-        facts.values(), key=lambda f: (f.subject_id, f.predicate, *[part or "" for part in f[4:7]])
+        facts.values(),
+        key=lambda f: (f.subject_id, f.predicate, *[part or "" for part in (*f[4:7], f.currency)]),
     )
     stating, refused = defaultdict(list), [row.columns for row in withheld]
     for _, columns, is_implied in evidence:
         if not (defeat := defeats.get(columns[0])):
             stating[columns[0]].append(columns)
-        elif not is_implied and columns[5] >= min_confidence:
+        elif not is_implied and columns[5] >= policy.threshold(columns[3]):
             fact = facts[columns[0]]
-            triple = *fact[1:3], *fact[4:7]
+            ends = fact.subject_id, fact.object_id, fact.object_value, fact.currency
             refused.append(
                 withheld_row(
-                    columns[1:5], columns[5:], "contradicted", defeat.cause or "", triple, defeat.rival_id
+                    columns[1:5], columns[5:], "contradicted", defeat.cause or "", ends, defeat.rival_id
                 )
             )
     kept = [fact for fact in ordered if fact.fact_id not in defeats]
@@ -104,15 +105,21 @@ def apply_verdicts(
 
 
 def _dependents(policy: Policy, pooled: Pooled, pool: Pool) -> Dependents:
-    """The fact itself, those that imply it, and those that nothing but it implies."""
+    """The fact itself, those that imply it, and those that nothing but it implies.
+
+    An event that implies it still happened.
+    """
     subject, predicate = pooled.triple[:2]
     entailed, found = policy.logic.entailed, [pooled]
+    both_events = policy.schema.relations[predicate].event  # if the other is one, such as its inverse
     for other in pool.facts:
         is_reversed = other.triple[0] != subject
         is_implied = (other.triple[1], is_reversed) in entailed[predicate] and not any(
             claim.pair or claim.doc_id not in pooled.doc_ids for claim in other.evidence
         )
-        if other is not pooled and (is_implied or (predicate, is_reversed) in entailed[other.triple[1]]):
+        implies_it = (predicate, is_reversed) in entailed[other.triple[1]]
+        is_event = policy.schema.relations[other.triple[1]].event
+        if other is not pooled and (is_implied or (implies_it and (both_events or not is_event))):
             found.append(other)
     return tuple((policy.partition(fact.triple[0]), fact_id(fact.triple)) for fact in found)
 

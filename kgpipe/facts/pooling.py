@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kgpipe.facts.amounts import stored_datatype
 from kgpipe.facts.confidence import Support, after_denial, combined_support
 from kgpipe.facts.conflicts import contradict, literal_value
 from kgpipe.facts.literals import CALENDAR_TYPES
@@ -12,6 +13,7 @@ from kgpipe.facts.periods import pooled_period
 from kgpipe.facts.rivals import CLEAR, MOST_RIVALS, outweighs
 from kgpipe.facts.rows import End, Fact, LinkedClaim, Policy, Triple, fact_id
 from kgpipe.records import ASSERTED
+from kgpipe.text.printing import value_in_words
 
 _DETAILS = {
     "denied": "the text denies it",
@@ -38,11 +40,13 @@ class Pooled:
 
     def fact(self, policy: Policy) -> Fact:
         dates = [claim.date for claim in self.evidence if claim.date]
+        datatype, currency = stored_datatype(self.triple[4])
         return Fact(
             fact_id(self.triple),
             *self.triple[:2],
             policy.schema.relations[self.triple[1]].label,
-            *self.triple[2:],
+            *self.triple[2:4],
+            datatype,
             self.support.confidence,
             len({claim.doc_id for claim in self.evidence}),
             self.conflict,
@@ -51,6 +55,7 @@ class Pooled:
             self.ended,
             self.valid_from,
             self.valid_to,
+            currency,
         )
 
 
@@ -62,6 +67,7 @@ class Pool:
         self._reasons: dict[tuple[str, Triple], str] = {}  # by document
         self._joined: dict[Triple, Triple] = {}  # coarse dates, with the finer ones that took them in
         self._doubts: defaultdict[Triple, dict[str, LinkedClaim]] = defaultdict(dict)
+        self._thresholds: dict[Triple, float] = {}  # the lowest among the relations that entail it
         stating, confirmed = self._sort_claims()
         found = (self._pool(triple, own, confirmed.get(triple)) for triple, own in stating.items())
         self.facts = list(filter(None, found))
@@ -78,7 +84,7 @@ class Pool:
             (c.doc_id, c.subject_cluster, c.object_cluster, f.triple) for f in self.facts for c in f.evidence
         }
         for claim in self._claims:
-            if claim.confidence < self._policy.min_confidence or not claim.doc_id:
+            if claim.confidence < self._policy.threshold(claim.predicate) or not claim.doc_id:
                 continue
             triple = self._joined.get(claim.triple, claim.triple)
             if (claim.doc_id, claim.subject_cluster, claim.object_cluster, triple) in used:
@@ -91,7 +97,12 @@ class Pool:
                 claim[9:11],
                 reason,
                 _DETAILS.get(reason, cause),
-                claim.triple,
+                (
+                    claim.triple[0],
+                    claim.triple[2],
+                    claim.object_value,
+                    stored_datatype(claim.object_datatype)[1],
+                ),
                 rival and fact_id(rival),
             )
 
@@ -115,8 +126,10 @@ class Pool:
             if triple[0] == triple[2] or not claim.doc_id or claim.status == "corrected":
                 continue
             if triple in confirmed or not self._fault(claim):
+                least = self._policy.threshold(claim.predicate)
                 for implied in self._entailed(claim):
-                    stating.setdefault(implied.triple, []).append(implied)
+                    stating.setdefault(entailed := implied.triple, []).append(implied)
+                    self._thresholds[entailed] = min(least, self._thresholds.get(entailed, 1))
             elif claim.status in ("denied", "uncertain"):
                 doubts = self._doubts[triple]
                 doubts[claim.doc_id] = max(claim, doubts.get(claim.doc_id, claim), key=_strength)
@@ -140,7 +153,7 @@ class Pool:
         self, triple: Triple, claims: list[LinkedClaim], confirmation: LinkedClaim | None
     ) -> Pooled | None:
         is_confirmed, target = confirmation is not None, (confirmation or claims[0]).object
-        least, relation = self._policy.min_confidence, self._relations[triple[1]]
+        least, relation = self._thresholds.get(triple, 0), self._relations[triple[1]]
         doubts = self._doubts_of(claims[0]) if self._doubts and not is_confirmed else {}
         best: dict[str, LinkedClaim] = {}  # a document counts once, however many of its claims entail it
         for claim in claims:
@@ -156,6 +169,8 @@ class Pool:
         claims = [claim for claim in claims if claim.doc_id in best]
         evidence = [claim for claim in claims if claim.confidence >= least] or claims
         ended, *period = (False, None, None) if relation.is_permanent else pooled_period(evidence)
+        if relation.event:  # though a state that implies it may end
+            ended, period[1] = False, None
         denials = [d for d in doubts.values() if d.status == "denied" and d.doc_id not in best and not ended]
         if denials and (support := after_denial(support, _support(denials))).confidence < least:
             self._causes[triple] = "another document denies it", None
@@ -226,11 +241,13 @@ def withheld_row(
     found: Sequence[Any],
     reason: str,
     detail: str,
-    triple: Sequence[Any],
+    ends: Sequence[Any],
     rival_id: str | None,
 ) -> tuple[Any, ...]:
-    """`where` is a document, a cluster, a predicate and a cluster; `found` a confidence and spans."""
-    return *where, *found, reason, detail, triple[0], triple[2], triple[3], rival_id
+    """`where` is a document, a cluster, a predicate and a cluster; `found` a confidence and spans; `ends` the
+    subject's id, and the object's id, value and currency.
+    """
+    return *where, *found, reason, detail, *ends[:2], ends[2] and value_in_words(*ends[2:]), rival_id
 
 
 def _defeats(one: Pooled, other: Pooled) -> bool:

@@ -1,7 +1,7 @@
 """The rows that carry claims to facts. See `kgpipe.steps`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,15 +20,18 @@ class Policy:
     schema: Schema
     min_confidence: float
     partitions: int = 1
+    thresholds: Mapping[str, float] = field(default_factory=dict)  # of the relations that have their own
 
     @cached_property
     def logic(self) -> Logic:
         return Logic(self.schema)
 
-    @property
-    def weakest_claim(self) -> float:
+    def threshold(self, predicate: str) -> float:
+        return self.thresholds.get(predicate, self.min_confidence)
+
+    def weakest_claim(self, predicate: str) -> float:
         """Claims under the threshold still support, or deny, those of other documents."""
-        return min(self.min_confidence, _WEAKEST_CLAIM)
+        return min(self.threshold(predicate), _WEAKEST_CLAIM)
 
     def partition(self, subject_id: str) -> int:
         return hash_number(subject_id) % self.partitions
@@ -87,6 +90,7 @@ class Fact(NamedTuple):
     ended: bool
     valid_from: str | None
     valid_to: str | None
+    currency: str | None
 
 
 class FactRow(NamedTuple):

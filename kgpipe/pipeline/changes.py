@@ -155,7 +155,8 @@ def _entry(task: Task, previous: Manifest, manifest: Manifest) -> Entry:
         "rows": dict(sorted(groups["change_rows"].items())),
         "keys_only": False,
     }
-    if previous.get("rdf_fingerprint") != manifest["rdf_fingerprint"]:
+    # A relation that is new changes no earlier triple.
+    if previous.get("rdf_fingerprint") != run.rdf_fingerprint(previous["schema"]["relations"]):
         schema = Schema.from_manifest(previous)
         relations = sorted(relation_iri(schema, name) for name in schema.relations)
         entry["former_rdf"] = {"base_iri": previous["options"]["base_iri"], "relations": relations}

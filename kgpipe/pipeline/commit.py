@@ -133,7 +133,7 @@ def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:
         "checksums": dict(sorted(checksums.items())),
         "partitions": run.partitions,
         "fingerprint": run.fingerprint,
-        "rdf_fingerprint": run.rdf_fingerprint,
+        "rdf_fingerprint": run.rdf_fingerprint(run.schema.relations),
         "schema": run.schema.to_dict(),
     }
 

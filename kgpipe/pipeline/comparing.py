@@ -134,9 +134,8 @@ def choose_versions(task: Task, key: str, rows: Iterable[ById]) -> Iterator[Chan
         task.count("documents_spared", len(kept))
         task.count("documents_pruned", len(stored) - len(kept))
 
-    staying = {v.state for v in stored if v.origin and v.origin.can_stay and v.extraction} & {
-        v.state for v in kept
-    }
+    whole = (v for v in stored if v.origin and v.origin.can_stay and v.extraction and v.record_hash)
+    staying = {v.state for v in whole} & {v.state for v in kept}
     for version in stored:
         if version.origin and version.origin.can_stay and version.state not in staying:
             task.count(version.origin.segment, -1, "segment_documents")

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from kgpipe.facts.amounts import read_amount, stored_datatype
 from kgpipe.facts.literals import Literal, typed_literal
 from kgpipe.facts.rows import End, LinkedClaim, pair_key
 from kgpipe.link.catalogue.corrections import RIGHT_FACT, Correction, keys_of
 from kgpipe.pipeline.ids import EntityId
 from kgpipe.pipeline.task import Task
+from kgpipe.records import Span
 from kgpipe.schema import Schema
 from kgpipe.store.parquet import rows_of
+from kgpipe.text.printing import value_in_words
 
 Member = tuple[str, int]  # a document and a cluster
 Names = Mapping[Member, list[str]]
@@ -38,7 +41,9 @@ def mark_wrong(task: Task, claims: Iterable[LinkedClaim], names: Names) -> Itera
     """A claim is wrong if anything that it implies is."""
     wrong_facts, entailed = task.run.linking.wrong_facts, task.run.policy.logic.entailed
     for claim in claims:
-        objects = names[claim.doc_id, claim.object_cluster] + list(filter(None, [claim.object_value]))
+        objects = names[claim.doc_id, claim.object_cluster]
+        if value := claim.object_value:
+            objects = [*objects, value, value_in_words(value, stored_datatype(claim.object_datatype)[1])]
         ends = names[claim.doc_id, claim.subject_cluster], objects
         rules = {
             rule
@@ -76,6 +81,8 @@ def find_named_ends(task: Task, entities: Mapping[Member, End], names: Names) ->
 def assert_right_fact(task: Task, rule: int, rows: Iterable[NamedEnds]) -> Iterator[LinkedClaim]:
     """Of namesakes, it takes those that most documents name together, and else the best known."""
     correction, documents = task.run.linking.corrections[rule], Counter[tuple[End | None, End | None]]()
+    if correction.predicate not in task.run.schema.relations:  # the relation was dropped since
+        return
     for row in rows:
         documents[row.subject, row.object] += row.documents
     pairs = sorted(documents, key=lambda pair: (-documents[pair], repr(pair)))
@@ -93,9 +100,13 @@ def assert_right_fact(task: Task, rule: int, rows: Iterable[NamedEnds]) -> Itera
 
 
 def _literal(correction: Correction, schema: Schema) -> Literal | None:
-    types = [schema.types[name] for name in schema.relations[correction.predicate].range]
+    relation, words = schema.relations[correction.predicate], correction.other_name
+    types = [schema.types[name] for name in relation.range]
+    kinds = [entity_type.kind for entity_type in types or schema.types.values() if entity_type.is_literal]
+    if relation.says and "number" in kinds and (amount := read_amount(words, Span(0, len(words)))):
+        return amount
     is_literal = types and all(entity_type.is_literal for entity_type in types)
-    return typed_literal([correction.other_name], types[0].kind) if is_literal else None
+    return typed_literal([words], types[0].kind) if is_literal else None
 
 
 def _count_matched(task: Task, rules: Iterable[int]) -> None:

@@ -134,7 +134,7 @@ def check_rejects(run: Run, tally: Tally) -> None:
     # A stored document that fails again is no news, and must not block a small update or a deletion.
     rejects -= min(tally.groups["rejects"][MODEL_FAILURE], tally.counts["failed_before"])
     # With no input, the model may still fail on stored documents.
-    records = max(records, tally.counts["texts_extracted"], rejects)
+    records = max(records, tally.counts["texts_extracted"], tally.counts["texts_checked"], rejects)
     limit = run.options["max_reject_rate"]
     # A night with nothing new is no fault, but there is no graph to make of it, or to mirror.
     expected = tally.counts["records_read"] or run.previous is None or run.request.prune

@@ -1,4 +1,4 @@
-"""Finds each arriving document's extraction, and runs the model on the texts that have none."""
+"""Finds each arriving document's extraction, and runs the model and the claim checker for what it lacks."""
 
 import time
 import uuid
@@ -10,12 +10,19 @@ from typing import NamedTuple
 from kgpipe.errors import StorageFailure
 from kgpipe.pipeline.comparing import LAST_GOOD_KEPT, Changed, KeptReject, KnownText
 from kgpipe.pipeline.decision import Checkpoint
-from kgpipe.pipeline.models import BATCH_CHARACTERS, MODEL_FAILURE, load_model
+from kgpipe.pipeline.models import BATCH_CHARACTERS, MODEL_FAILURE, load_checker, load_model
+from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Task
 from kgpipe.pipeline.versions import Version
-from kgpipe.records import Reject
+from kgpipe.records import Extraction, Reject
 from kgpipe.store.parquet import parquet_bytes, read_parquet, rows_of
-from kgpipe.store.segments import CHECKPOINT_SCHEMA, encode_extraction
+from kgpipe.store.segments import (
+    CHECKPOINT_SCHEMA,
+    decode_extraction,
+    described_keys,
+    encode_extraction,
+    with_described,
+)
 from kgpipe.store.tables import table_of
 from kgpipe.text.digests import hash_number
 
@@ -41,6 +48,11 @@ class Moved(NamedTuple):
     doc_id: str
 
 
+class _Text(NamedTuple):
+    text: str
+    extraction: str  # empty, unless only described relations are lacking
+
+
 def read_checkpoint(task: Task, path: str, _: Iterable[Checkpoint]) -> Iterator[KnownText]:
     try:
         yield from map(KnownText._make, rows_of(read_parquet(task.storage, path)))
@@ -48,17 +60,26 @@ def read_checkpoint(task: Task, path: str, _: Iterable[Checkpoint]) -> Iterator[
         return  # extracting again mends it
 
 
+def unread(run: Run, extraction: str | None) -> list[str]:
+    """The described relations that an encoded extraction has no results for."""
+    known = described_keys(extraction) if run.relations.keys else ()
+    return [name for name, key in run.relations.keys.items() if key not in known]
+
+
 def match_texts(
     task: Task, text_hash: str, changed: Iterable[Changed], known: Iterable[KnownText]
 ) -> Iterator[ToExtract | Extracted | Moved]:
-    run, extraction = task.run, min((row.extraction for row in known), default=None)
+    run, stored = task.run, (row.extraction for row in known)
+    lacking, extraction = min(((len(unread(run, each)), each) for each in stored), default=(0, None))
     for copies, (_, version) in enumerate(changed if run.partitions else ()):
         segment = run.segment_for(version.doc_id)
         if version.origin:
             yield Moved(version.origin.segment, version.origin.doc_id, segment, version.doc_id)
         if extraction:
             task.count("extractions_reused")
-            yield Extracted(segment, version._replace(extraction=extraction, last_good=None))
+            version = version._replace(extraction=extraction, last_good=None)
+        if extraction and not lacking:
+            yield Extracted(segment, version)
         else:
             task.count("texts_to_extract", not copies)
             task.count("characters_to_extract", 0 if copies else version.characters)
@@ -67,40 +88,72 @@ def match_texts(
 
 def extract_texts(task: Task, _: int, rows: Iterable[ToExtract]) -> Iterator[Extracted | KeptReject]:
     """Saves its results every few seconds: often enough that a kill loses little."""
-    run, request = task.run, task.run.request
-    model = load_model(run.options["model"], request.device, run.model["fingerprint"], request.shares_model)
-    waiting = defaultdict(list)
-    for row in rows:
-        waiting[row.version.document.text if row.version.document else ""].append(row.version)
+    waiting: defaultdict[_Text, list[Version]] = defaultdict(list)
+    for _, version in rows:
+        waiting[_Text(version.document.text if version.document else "", version.extraction or "")].append(
+            version
+        )
     unsaved: list[tuple[str, str]] = []
     due = time.monotonic() + _CHECKPOINT_SECONDS
-    for texts in _chunks(sorted(waiting), BATCH_CHARACTERS[request.device]):
-        started = time.perf_counter()
-        results = model.extract(texts)
-        task.count("model_microseconds", round((time.perf_counter() - started) * 1e6))
-        task.count("texts_extracted", len(texts))
-        task.report_progress(len(texts), sum(map(len, texts)))
-        for text, result in zip(texts, results, strict=True):
+    for chunk in _chunks(sorted(waiting), BATCH_CHARACTERS[task.run.request.device]):
+        extracted = _run_model(task, [each.text for each in chunk if not each.extraction])
+        for each in chunk:
+            text, versions = each.text, waiting[each]
+            result = None if each.extraction else extracted[text]
             if isinstance(result, str):
-                yield from (row for version in waiting[text] for row in _failed(task, version, result))
-                continue
-            task.count("tokens", result.tokens)
-            unsaved.append((waiting[text][0].text_hash, encoded := encode_extraction(result)))
-            for version in waiting[text]:
-                yield Extracted(
-                    run.segment_for(version.doc_id), version._replace(extraction=encoded, last_good=None)
+                yield from (row for version in versions for row in _failed(task, version, result))
+            else:
+                encoded, fault = _run_checker(
+                    task, text, encode_extraction(result) if result else each.extraction
                 )
-        if time.monotonic() > due:
-            _save(task, unsaved)
-            unsaved, due = [], time.monotonic() + _CHECKPOINT_SECONDS
+                unsaved.append((versions[0].text_hash, encoded))
+                for version in (v._replace(extraction=encoded, last_good=None) for v in versions):
+                    if fault:
+                        yield from _failed(task, version, fault)
+                    else:
+                        yield Extracted(task.run.segment_for(version.doc_id), version)
+            task.report_progress(1, len(text))
+            if time.monotonic() > due:
+                _save(task, unsaved)
+                unsaved, due = [], time.monotonic() + _CHECKPOINT_SECONDS
     _save(task, unsaved)
 
 
-def _chunks(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
+def _run_model(task: Task, texts: list[str]) -> dict[str, Extraction | str]:
+    if not texts:
+        return {}
+    run, request = task.run, task.run.request
+    model = load_model(run.options["model"], request.device, run.model["fingerprint"], request.shares_model)
+    started = time.perf_counter()
+    results = model.extract(texts)
+    task.count("model_microseconds", round((time.perf_counter() - started) * 1e6))
+    task.count("texts_extracted", len(texts))
+    task.count("tokens", sum(result.tokens for result in results if not isinstance(result, str)))
+    return dict(zip(texts, results, strict=True))
+
+
+def _run_checker(task: Task, text: str, encoded: str) -> tuple[str, str | None]:
+    """The extraction with the results that it lacked; or as it was, and the reason."""
+    keys, wordings = task.run.relations.keys, task.run.relations.wordings
+    # Two names with one wording share their results.
+    if not (asked := {keys[name]: wordings[name] for name in unread(task.run, encoded)}):
+        return encoded, None
+    checker = load_checker(task.run.request.device, task.run.relations.checker)
+    started = time.perf_counter()
+    found = checker.read(text, decode_extraction(encoded, text).mentions, list(asked.values()))
+    task.count("checker_microseconds", round((time.perf_counter() - started) * 1e6))
+    task.count("texts_checked")
+    if isinstance(found, str):
+        return encoded, found
+    results = {key: [r for r in found if r.predicate == wording.predicate] for key, wording in asked.items()}
+    return with_described(encoded, keys.values(), results), None
+
+
+def _chunks(texts: Iterable[_Text], characters: int) -> Iterator[list[_Text]]:
     chunk, size = [], 0
-    for text in texts:
-        chunk.append(text)
-        if (size := size + len(text)) >= characters:
+    for each in texts:
+        chunk.append(each)
+        if (size := size + len(each.text)) >= characters:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -49,7 +49,11 @@ def attach_ids(
     }
     ends = {member: by_end[key] for member, key in keys.items()}
     claims = read_parquet(task.storage, segment.file("claims"))
-    linked = _linked_claims(claims.filter(pc.field("confidence") >= run.policy.weakest_claim), ends)
+    predicates = claims["predicate"].combine_chunks().dictionary_encode()
+    weakest = pa.array(map(run.policy.weakest_claim, predicates.dictionary.to_pylist()), pa.float64())
+    linked = _linked_claims(
+        claims.filter(pc.greater_equal(claims["confidence"], weakest.take(predicates.indices))), ends
+    )
     if run.linking.corrects_facts:
         linked = mark_wrong(task, linked, names := names_of(entities, mentions))
         yield from find_named_ends(task, ends, names)
@@ -69,8 +73,11 @@ def write_facts(
     withheld: Iterable[WithheldRow],
     verdicts: Iterable[Verdict],
 ) -> None:
-    tables = apply_verdicts(facts, evidence, withheld, verdicts, task.run.policy.min_confidence)
+    tables = apply_verdicts(facts, evidence, withheld, verdicts, task.run.policy)
     task.tally.groups["withheld"].update(row[6] for row in tables["withheld"])
+    task.tally.groups["described"].update(
+        f.predicate for f in tables["facts"] if f.predicate in task.run.policy.thresholds
+    )
     for name, rows in tables.items():
         task.write_table(name, partition, table_of(table_schema(name), rows))
 

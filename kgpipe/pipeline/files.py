@@ -1,6 +1,6 @@
 """Input files, on a disk or in a bucket, and how they are shared out to be read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
 from kgpipe.read import File, LocalFileSystem, ReadOptions, Shard, split_file
@@ -33,6 +33,14 @@ class InputFiles(LocalFileSystem):
 
     def checksum(self, path: str) -> str:
         return str(_stat(path)) if is_uri(path) else super().checksum(path)
+
+
+def read_named_file(path: str, local_files: Mapping[str, bytes]) -> bytes:
+    """A small file that a flag names. The launcher has read those on its own disk."""
+    if path in local_files:
+        return local_files[path]
+    with InputFiles().open(path) as file:
+        return file.read()
 
 
 def group_files(files: Iterable[File]) -> Iterator[list[File]]:

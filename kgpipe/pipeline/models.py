@@ -1,4 +1,4 @@
-"""A worker's model: where it comes from, and whether a failure is the text's or the machine's."""
+"""A worker's models: where they come from, and whether a failure is the text's or the machine's."""
 
 import dataclasses
 import functools
@@ -8,11 +8,13 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kgpipe.errors import KgpipeError, MachineFailure
+from kgpipe.extract.claims.wording import Wording
+from kgpipe.extract.described.files import Source
 from kgpipe.extract.model.folder import CONFIG, SCHEMA, TOKENIZER, WEIGHTS, ModelInfo, read_model_info
-from kgpipe.records import Extraction
+from kgpipe.records import Extraction, Mention, Relation
 from kgpipe.store.storage import is_uri, open_storage, read
 from kgpipe.text.digests import digest
 
@@ -23,12 +25,28 @@ BATCH_CHARACTERS = {"cpu": 16_000, "cuda": 800_000}
 # PyTorch and ONNX Runtime raise these as plain runtime errors. A short text may pass where memory is tight.
 _OF_THE_MACHINE = re.compile(r"cuda|cublas|cudnn|nccl|out of memory|allocat|bad_alloc", re.IGNORECASE)
 _PROBE = "Ada Quill works for Acme in Oslo."
+_Question = tuple[str, Sequence[Mention], Sequence[Wording]]
+_PROBE_QUESTION: _Question = (
+    _PROBE,
+    [Mention(0, 9, "Ada Quill", "PER", 0), Mention(20, 24, "Acme", "ORG", 1)],
+    [Wording("probe", ("{subject} works for {object}",), frozenset({"PER"}), frozenset({"ORG"}))],
+)
+
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 
 _fetching, _loading = threading.Lock(), threading.Lock()
 
 
 class Model:
-    def __init__(self, name: str, device: str, fingerprint: str | None = None, shared: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        device: str,
+        fingerprint: str | None = None,
+        shared: bool = False,
+        relations: Sequence[Source] = (),
+    ) -> None:
         from kgpipe.extract.device import resolve_device
         from kgpipe.extract.extractor import Extractor, Predictor
 
@@ -36,39 +54,61 @@ class Model:
         if fingerprint is not None and (info := read_model_info(folder)).fingerprint != fingerprint:
             raise KgpipeError(f"The model {name} changed while the run was under way. Run it again.")
         # A runner keeps every core busy, so more threads would only contend.
-        self._extractor: Extractor | Predictor = (
+        self.extractor: Extractor | Predictor = (
             Predictor.load(
                 info, resolve_device(device), 1, share=functools.partial(_shared, info.fingerprint)
             )
             if shared
-            else Extractor(folder, device, threads=1)
+            else Extractor(folder, device, threads=1, relations=relations)
         )
 
     def extract(self, texts: Sequence[str]) -> list[Extraction | str]:
-        """A text on which the model fails gives the reason, and costs the others nothing.
+        """A text on which the model fails gives the reason, and costs the others nothing."""
+        return _each_or_reason(self.extractor.extract, texts, _PROBE, "the model")
 
-        It is to blame only if the model works on another text in between, and then fails on it again.
-        """
-        found = self._attempt(texts)
-        if not isinstance(found, Exception):
-            return list(found)
-        if isinstance(probe := self._attempt([_PROBE]), Exception):
-            raise _machine_failure(probe) from probe
-        results = (self._attempt([text]) for text in texts)
-        return [
-            f"the model failed on this text: {_cause(r)}" if isinstance(r, Exception) else r[0]
-            for r in results
-        ]
 
-    def _attempt(self, texts: Sequence[str]) -> list[Extraction] | Exception:
+class Checker:
+    def __init__(self, device: str, fingerprint: str) -> None:
+        from kgpipe.extract.claims.folder import read_checker_info
+        from kgpipe.extract.claims.reader import ClaimReader
+
+        if read_checker_info().fingerprint != fingerprint:
+            raise KgpipeError("The claim checker changed while the run was under way. Run it again.")
+        self.reader = ClaimReader(device, threads=1)
+
+    def read(
+        self, text: str, mentions: Sequence[Mention], wordings: Sequence[Wording]
+    ) -> list[Relation] | str:
+        """What it finds, or the reason why it fails on this text."""
+
+        def read_all(questions: Sequence[_Question]) -> list[list[Relation]]:
+            return [self.reader.read(*question) for question in questions]
+
+        question: _Question = text, mentions, wordings
+        return _each_or_reason(read_all, [question], _PROBE_QUESTION, "the claim checker")[0]
+
+
+def _each_or_reason(
+    run: Callable[[Sequence[Given]], Sequence[Found]], items: Sequence[Given], probe: Given, who: str
+) -> list[Found | str]:
+    """An item is to blame only if `run` works on the probe in between, and then fails on it again."""
+
+    def attempt(given: Sequence[Given]) -> Sequence[Found] | Exception:
         try:
-            return self._extractor.extract(texts)
+            return run(given)
         except KgpipeError:
             raise
         except Exception as error:
             if isinstance(error, MemoryError | OSError | EOFError) or _OF_THE_MACHINE.search(str(error)):
                 raise _machine_failure(error) from error
             return error
+
+    if not isinstance(found := attempt(items), Exception):
+        return list(found)
+    if isinstance(probed := attempt([probe]), Exception):
+        raise _machine_failure(probed) from probed
+    results = (attempt([item]) for item in items)
+    return [f"{who} failed on this text: {_cause(r)}" if isinstance(r, Exception) else r[0] for r in results]
 
 
 def _cause(error: Exception) -> str:
@@ -94,7 +134,13 @@ def load_model(name: str, device: str, fingerprint: str, shared: bool) -> Model:
         return _last_model(name, device, fingerprint, shared)
 
 
+def load_checker(device: str, fingerprint: str) -> Checker:
+    with _loading:
+        return _last_checker(device, fingerprint)
+
+
 _last_model = functools.lru_cache(maxsize=1)(Model)
+_last_checker = functools.lru_cache(maxsize=1)(Checker)
 
 
 def open_model(name: str) -> ModelInfo:

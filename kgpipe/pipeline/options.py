@@ -4,6 +4,7 @@ import argparse
 import logging
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kgpipe.errors import KgpipeError
@@ -14,8 +15,9 @@ from kgpipe.pipeline.catalogue import plan_catalogue
 from kgpipe.pipeline.erasure.blanking import without_erased
 from kgpipe.pipeline.erasure.finding import add_people
 from kgpipe.pipeline.erasure.names import Erased
-from kgpipe.pipeline.files import InputFiles
+from kgpipe.pipeline.files import read_named_file
 from kgpipe.pipeline.models import open_model
+from kgpipe.pipeline.relations import plan_relations
 from kgpipe.pipeline.request import Request
 from kgpipe.pipeline.run import Run
 from kgpipe.read.finding.locations import Locations
@@ -76,12 +78,14 @@ def plan_run(request: Request) -> Run:
             f"--min_confidence {chosen} is below {info.confidence_floor}, the least that the model "
             f"{options['model']} keeps. Give {info.confidence_floor} or more."
         )
-    linking = _linking_options(request, info.schema, inherited.get("linking"))
     erased = Erased.from_dict(previous.get("erased") if previous else None)
     erased, erasures = add_people(erased, request.erase, storage, previous, info.schema)
+    relations, kept = plan_relations(request, inherited.get("relations"), info, erased, chosen)
+    linking = _linking_options(request, relations.schema, inherited.get("linking"))
     if erasures or request.corrections:
         linking = without_erased(linking, erased)
     options |= {"min_confidence": _choose(chosen, info.min_confidence), "chosen_min_confidence": chosen}
+    options["relations"] = kept
 
     number = previous["snapshot"]["number"] + 1 if previous else 1
     folder.mark(storage)
@@ -95,7 +99,8 @@ def plan_run(request: Request) -> Run:
         previous=previous and previous | dict.fromkeys(_LARGE) | {"options": inherited | {"linking": None}},
         previous_checksum=checksum(previous_bytes) if previous_bytes else None,
         model={"name": info.name, "fingerprint": info.fingerprint, "language": info.language},
-        schema=info.schema,
+        schema=relations.schema,
+        relations=relations,
         options=options,
         linking=linking,
         erased=erased,
@@ -154,12 +159,7 @@ def _model_info(request: Request, name: str, previous: Manifest | None) -> Model
 
 
 def _linking_options(request: Request, schema: Schema, inherited: dict[str, Any] | None) -> LinkingOptions:
-    def read_bytes(path: str) -> bytes:
-        if path in request.local_files:
-            return request.local_files[path]
-        with InputFiles().open(path) as file:
-            return file.read()
-
+    read_bytes = partial(read_named_file, local_files=request.local_files)
     flags = argparse.Namespace(corrections=request.corrections, link_threshold=request.link_threshold)
     return linking_options_from(
         flags, schema, read_bytes, LinkingOptions.from_dict(inherited) if inherited else None

@@ -54,6 +54,8 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             "reused": counts["extractions_reused"],
             "tokens": counts["tokens"],
             "model_seconds": round(counts["model_microseconds"] / 1e6, 3),
+            "checked": counts["texts_checked"],
+            "checker_seconds": round(counts["checker_microseconds"] / 1e6, 3),
             "device": request.device,
         },
         "unknown_ids": [
@@ -78,8 +80,11 @@ def run_report(run: Run, tally: Tally, manifest: Manifest) -> dict[str, Any]:
             "link_threshold": linking.link_threshold,
             "corrections": len(linking.corrections),
             "catalogue": entries,
+            "relations": run.policy.thresholds,  # their examples may name anyone
         },
     }
+    if run.relations.definitions and run.partitions:
+        report["relations"] = {name: tally.groups["described"][name] for name in run.relations.definitions}
     if entries and run.partitions:
         named = {status: tally.groups["catalogue"][status] for status in (MATCHED, DOUBTFUL)}
         report["catalogue"] = named | {UNMATCHED: entries - sum(named.values())}

@@ -12,6 +12,7 @@ class Request:
 
     # Options that stay with the graph. None inherits.
     model: str | None = None
+    relations: tuple[str, ...] | None = None  # bundled sets, full paths and URIs
     base_iri: str | None = None
     min_confidence: float | None = None
     concepts: bool | None = None
@@ -39,7 +40,7 @@ class Request:
     accelerator: str | None = None  # Beam's resource hint for the model's step
 
     # What only the launcher can know, since workers need nothing from its disk.
-    local_files: Mapping[str, bytes] = field(default_factory=dict)  # corrections and catalogue, by path
+    local_files: Mapping[str, bytes] = field(default_factory=dict)  # those that flags name, by path
     full_paths: Mapping[str, str] = field(default_factory=dict)  # of the ids to delete or restore
     shared_paths: frozenset[str] = frozenset()  # given as file://, which says that workers have them
     storage_options: Mapping[str, Any] = field(default_factory=dict)  # Beam's, for buckets

@@ -1,12 +1,13 @@
 """A run: the request, completed from the graph that it updates. Every step gets it, so it lists no files."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from kgpipe import __version__
+from kgpipe.extract.described.relation_set import RelationSet
 from kgpipe.facts.rows import Policy
 from kgpipe.link.catalogue.corrections import Correction
 from kgpipe.link.matching.setup import Setup
@@ -33,7 +34,8 @@ class Run:
     previous: dict[str, Any] | None  # the last manifest, without its lists of files, schema and corrections
     previous_checksum: str | None
     model: dict[str, Any]
-    schema: Schema
+    schema: Schema  # the model's, and the described relations
+    relations: RelationSet
     options: dict[str, Any]
     linking: LinkingOptions
     earlier_corrections: frozenset[Correction]
@@ -68,7 +70,8 @@ class Run:
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.schema, self.options["min_confidence"], self.partitions)
+        thresholds = self.relations.thresholds(self.options["chosen_min_confidence"])
+        return Policy(self.schema, self.options["min_confidence"], self.partitions, thresholds)
 
     @cached_property
     def new_corrections(self) -> frozenset[int]:
@@ -97,22 +100,23 @@ class Run:
         options = [self.options[name] for name in ("base_iri", "carry_fields", "ids_per_file")]
         options += [len(self.erased.people)]  # any text may hold a name
         options += self.linking.cannot_links  # they split clusters
+        options += self.relations.keys.values()
         return _fingerprint(self.code["segments"], self.model["fingerprint"], self.schema.to_dict(), options)
 
     @property
     def fingerprint(self) -> str:
         """Of all that shapes a snapshot, but for its documents."""
-        options = self.options["min_confidence"], self.options["concepts"], self.linking.to_dict()
+        thresholds = self.options["min_confidence"], self.policy.thresholds
+        options = thresholds, self.options["concepts"], self.linking.to_dict()
         return _fingerprint(
             __version__, self.code["linking"], self.segment_fingerprint, options, self.catalogue
         )
 
-    @property
-    def rdf_fingerprint(self) -> str:
-        """While it stays, the same rows give the same triples."""
+    def rdf_fingerprint(self, relations: Container[str]) -> str:
+        """While it stays, the same rows of these relations give the same triples."""
         iris = [
-            {name: term.iri for name, term in terms.items()}
-            for terms in (self.schema.types, self.schema.relations)
+            {name: term.iri for name, term in self.schema.types.items()},
+            {name: term.iri for name, term in self.schema.relations.items() if name in relations},
         ]
         return _fingerprint(self.code["rdf"], self.options["base_iri"], iris)
 

@@ -20,7 +20,7 @@ from kgpipe.pipeline.comparing import KeptReject, Removed
 from kgpipe.pipeline.decision import OldSegment
 from kgpipe.pipeline.erasure.blanking import blank_document, people_in
 from kgpipe.pipeline.erasure.names import BLANK
-from kgpipe.pipeline.extracting import Extracted, Moved
+from kgpipe.pipeline.extracting import Extracted, Moved, unread
 from kgpipe.pipeline.reading import FileState, merge_file_states
 from kgpipe.pipeline.task import Task
 from kgpipe.pipeline.versions import Version, record_hash, state_table
@@ -28,7 +28,14 @@ from kgpipe.records import Document, Extraction
 from kgpipe.store.ids import Names, cluster_names
 from kgpipe.store.manifest import snapshot_folder
 from kgpipe.store.parquet import parquet_bytes, read_parquet, rows_of
-from kgpipe.store.segments import FILES_SCHEMA, SCHEMAS, Segment, decode_extraction
+from kgpipe.store.segments import (
+    FILES_SCHEMA,
+    SCHEMAS,
+    Segment,
+    decode_described,
+    decode_extraction,
+    with_described,
+)
 from kgpipe.store.tables import table_of, table_schema
 
 
@@ -143,12 +150,15 @@ def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -
 
 
 def _derive(task: Task, versions: list[Version]) -> dict[str, pa.Table]:
-    schema, rules = task.run.schema, task.run.linking.link_rules
+    schema, rules, keys = task.run.schema, task.run.linking.link_rules, task.run.relations.keys
     rows: dict[str, list[Any]] = {name: [] for name in SCHEMAS}
     for version in versions:
         version, document = _as_stored(task, version)
         doc_id, text = document.doc_id, document.text
         extraction = decode_extraction(version.extraction, text) if version.extraction else Extraction()
+        # As if withheld: these follow the clusters as they are mended, and have no say in linking.
+        described = decode_described(version.extraction, keys) if version.extraction else ()
+        extraction = replace(extraction, withheld=extraction.withheld + described)
         mended = mend_clusters(text, extraction, schema, rules.marks_in(doc_id))
         extraction = mended.extraction
         titles = titles_by_mention(document, extraction)
@@ -174,6 +184,12 @@ def _as_stored(task: Task, version: Version) -> tuple[Version, Document]:
     was_blanked = BLANK in f"{document.title}{document.url}{document.fields}" and version.record_hash
     if not (was_blanked and version.extraction):
         version = version._replace(record_hash=record_hash(document) if version.extraction else "")
+    if version.extraction:
+        version = version._replace(
+            extraction=with_described(version.extraction, run.relations.keys.values(), {})
+        )
+    if unread(run, version.extraction):  # the claim checker failed on it, and is to try again
+        version = version._replace(record_hash="")
     if not run.erased.people:
         return version, document
     people = people_in(run.erased, document)

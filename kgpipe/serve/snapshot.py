@@ -17,6 +17,9 @@ from kgpipe.store.storage import LocalStorage, is_uri, open_storage, read
 if TYPE_CHECKING:
     import duckdb
 
+# Of a row of `facts`, as `withheld` has it: "40000000 USD".
+VALUE_IN_WORDS = "(object_value || coalesce(' ' || currency, ''))"
+
 _DOWNLOADS = 8  # at a time
 # By type, the value of a column that format 1 lacks.
 _EMPTY = {

@@ -1,7 +1,7 @@
 """A segment: some documents, and all that depends on each of them alone. Snapshots share segments."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -9,6 +9,8 @@ import pyarrow as pa
 from kgpipe.records import Extraction, JobTitle, Mention, Relation, Span
 from kgpipe.store.manifest import Manifest
 from kgpipe.store.tables import SPANS, table_schema
+
+DESCRIBED = "described"  # the key of an encoded extraction that holds what the claim checker found
 
 _TEXT = pa.string()
 SCHEMAS = {
@@ -113,6 +115,35 @@ def encode_extraction(extraction: Extraction) -> str:
         "tokens": extraction.tokens,
     }
     return json.dumps(stored, separators=(",", ":"))
+
+
+def described_keys(encoded: str | None) -> Collection[str]:
+    """Of the described relations for which the text has been read. See `RelationSet.keys`."""
+    return json.loads(encoded).get(DESCRIBED, ()) if encoded and f'"{DESCRIBED}":' in encoded else ()
+
+
+def with_described(encoded: str, keys: Collection[str], found: Mapping[str, Iterable[Relation]]) -> str:
+    """With these results added, by key, and without those of any relation but `keys`."""
+    if not keys and f'"{DESCRIBED}":' not in encoded:
+        return encoded
+    stored = json.loads(encoded)
+    results = stored.pop(DESCRIBED, {}) | {
+        key: sorted([r.subject_cluster, r.object_cluster, r.confidence, r.spans, r.status] for r in relations)
+        for key, relations in found.items()
+    }
+    if kept := {key: results[key] for key in sorted(keys) if key in results}:
+        stored[DESCRIBED] = kept
+    return json.dumps(stored, separators=(",", ":"))
+
+
+def decode_described(encoded: str, keys: Mapping[str, str]) -> tuple[Relation, ...]:
+    """`keys` are by predicate."""
+    results = json.loads(encoded).get(DESCRIBED, {}) if keys else {}
+    return tuple(
+        Relation(subject, predicate, target, confidence, tuple(map(Span._make, spans)), status)
+        for predicate, key in keys.items()
+        for subject, target, confidence, spans, status in results.get(key, ())
+    )
 
 
 def decode_extraction(encoded: str, text: str) -> Extraction:

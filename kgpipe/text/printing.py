@@ -15,7 +15,13 @@ def fact_in_words(subject_name: str, predicate_label: str, object_name: str) -> 
     return printable(f"{subject_name} — {predicate_label} → {object_name}")
 
 
-def period_in_words(ended: bool, valid_from: str | None, valid_to: str | None) -> str:
+def value_in_words(value: str, currency: str | None) -> str:
+    return f"{value} {currency}" if currency else value
+
+
+def period_in_words(ended: bool, valid_from: str | None, valid_to: str | None, is_event: bool = False) -> str:
+    if is_event and valid_from:
+        return f"{'on' if valid_from.count('-') == 2 else 'in'} {valid_from}"
     if valid_from and valid_to:
         return f"{'ended: ' * ended}{valid_from} to {valid_to}"
     if valid_to:

@@ -46,6 +46,10 @@ class Correction(NamedTuple):
 def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correction, ...]:
     predicates = {column_name(relation.label): name for name, relation in schema.relations.items()}
     predicates |= {column_name(name): name for name in schema.relations}
+    # A described relation may have the label of one of the model's. What is wrong of one is of both.
+    alike = defaultdict(set)
+    for name, relation in schema.relations.items():
+        alike[relation.label.lower()].add(name)
     lines: dict[Correction, int] = {}
     problems = []
     rows = read_sheet(decode_file(data, source), source, ("action", "name", "other_name"), _SYNONYMS)
@@ -67,6 +71,8 @@ def read_corrections(data: bytes, source: str, schema: Schema) -> tuple[Correcti
                 problems.append(f"line {line} has {given.other_name!r}; write {date} or {others[-1]}")
         else:
             lines.setdefault(correction, line)
+            for other in alike[given.predicate.lower()] if correction.action == WRONG_FACT else ():
+                lines.setdefault(correction._replace(predicate=other), line)
     component = _components(lines)
     for correction, line in lines.items():
         left, right = (component.get(side, side) for side in correction.sides)

@@ -19,6 +19,7 @@ from kgpipe.pipeline.erasure.names import BLANK, Erased, Found, blanked, name_wo
 from kgpipe.read.records.ids import id_key
 from kgpipe.records import Document, Span
 from kgpipe.schema import Schema
+from kgpipe.store.segments import DESCRIBED
 
 
 def people_in(erased: Erased, document: Document) -> set[int]:
@@ -130,6 +131,8 @@ def _without(stored: dict[str, Any], theirs: set[int], text: str) -> str:
     }
     for key in ("relations", "withheld"):
         stored[key] = [row for row in stored.get(key, ()) if row[0] in left and row[2] in left]
+    for rows in stored.get(DESCRIBED, {}).values():
+        rows[:] = (row for row in rows if row[0] in left and row[1] in left)
     return json.dumps(stored, separators=(",", ":"))
 
 

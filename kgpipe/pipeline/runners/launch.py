@@ -17,6 +17,7 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from kgpipe.errors import InputRefused, JobFailed, KgpipeError, MachineFailure, OutputBusy, StorageFailure
 from kgpipe.extract.blas import serial_blas
+from kgpipe.extract.described.files import read_definitions
 from kgpipe.extract.device import resolve_device
 from kgpipe.extract.model.folder import BUNDLED_MODELS, is_hub_id
 from kgpipe.pipeline.catalogue import with_local_catalogue
@@ -24,6 +25,8 @@ from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.files import InputFiles
 from kgpipe.pipeline.flow import Flow
 from kgpipe.pipeline.models import open_model
+from kgpipe.pipeline.options import DEFAULTS
+from kgpipe.pipeline.relations import check_sources, named_sources
 from kgpipe.pipeline.request import Request
 from kgpipe.pipeline.runners import cluster, dataflow, local, portable
 from kgpipe.pipeline.runners.options import BeamFlags
@@ -107,6 +110,12 @@ def _submit(request: Request, flags: BeamFlags) -> dict[str, Any] | None:
         raise KgpipeError("\n".join(["Nothing was submitted (see docs/clusters.md):", *lines]))
     if is_here:
         _check_request(request, storage)
+    else:  # a file in a bucket is read when the job runs, so that no template freezes it
+        at_hand = tuple(name for name in request.relations or () if not is_uri(name))
+        check_sources(
+            named_sources(replace(request, relations=at_hand)),
+            request.model if at_hand == request.relations else None,
+        )
     if is_dataflow:
         request = dataflow.prepare_job(request, flags.options)
     elif flags.is_portable:
@@ -170,6 +179,8 @@ def _check_request(request: Request, storage: Storage) -> None:
         check_encoder()
     with storage_errors(storage.root):
         exists = next(storage.walk("snapshots"), None) is not None
+    if request.relations and (request.model or not exists):  # else the graph knows the model
+        read_definitions(named_sources(request), open_model(request.model or DEFAULTS["model"]).schema)
     if request.inputs and not exists:
         find_files(request.inputs, InputFiles(), request.output)
     elif not exists:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kgpipe.facts.conflicts import contradict, literal_value
@@ -10,9 +10,10 @@ from kgpipe.facts.literals import CALENDAR_TYPES
 from kgpipe.facts.logic import Logic
 from kgpipe.facts.ranking import interest_in_sql
 from kgpipe.serve.browse.database import Database, one_of
+from kgpipe.serve.snapshot import VALUE_IN_WORDS
 
 _FIGURES = "confidence, doc_count, conflict, first_seen, last_seen, ended, valid_from, valid_to"
-_COLUMNS = f"fact_id, subject_id, predicate, object_id, object_value, object_datatype, {_FIGURES}"
+_COLUMNS = f"fact_id, subject_id, predicate, object_id, {VALUE_IN_WORDS}, object_datatype, {_FIGURES}"
 _USUAL_DEPTH = 60
 _DISCOUNT = 0.85  # of a fact's interest, for each better one in its group
 _INCOMING = 0.8  # such a fact says more of its subject
@@ -43,6 +44,7 @@ class Fact:
     ended: bool
     valid_from: str | None
     valid_to: str | None
+    is_event: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -237,9 +239,19 @@ def _facts(db: Database, rows: Sequence[tuple[Any, ...]]) -> list[Fact]:
     entities = ends_by_id(db, {entity_id for row in rows for entity_id in (row[1], row[3]) if entity_id})
     facts = []
     for fact_id, subject_id, predicate, object_id, value, datatype, *figures in rows:
-        label = db.schema.relations[predicate].label
+        relation = db.schema.relations[predicate]
         target = entities[object_id] if object_id else End(None, value, datatype)
-        facts.append(Fact(fact_id, entities[subject_id], predicate, label, target, *figures))
+        facts.append(
+            Fact(
+                fact_id,
+                entities[subject_id],
+                predicate,
+                relation.label,
+                target,
+                *figures,
+                is_event=relation.event,
+            )
+        )
     return facts
 
 

@@ -107,9 +107,10 @@ def describe_name(db: Database, name: str, only: Filter, limit: int, style: Styl
 
 
 def find_relation(schema: Schema, text: str) -> str:
-    names = {
-        name.casefold(): key for key, relation in schema.relations.items() for name in (relation.label, key)
-    }
+    if text in schema.relations:
+        return text
+    names = {relation.label.casefold(): key for key, relation in schema.relations.items()}
+    names |= {key.casefold(): key for key in schema.relations}
     if key := names.get(text.casefold().removeprefix("wdt:")):
         return key
     near = difflib.get_close_matches(text.casefold(), names)
@@ -132,7 +133,7 @@ def find_entities(db: Database, name: str) -> list[Entity]:
 def _fact(fact: Fact, quote: Quote | None, style: Style) -> Iterator[str]:
     words = fact_in_words(fact.subject.name, fact.label, fact.object.name)
     line = f"  {fact.confidence:.2f}  {style.bold(words)}"
-    if period := period_in_words(fact.ended, fact.valid_from, fact.valid_to):
+    if period := period_in_words(fact.ended, fact.valid_from, fact.valid_to, fact.is_event):
         line += f"  [{period}]"
     if fact.conflict:
         line += "  " + style.warning("[conflicts with another claim]")

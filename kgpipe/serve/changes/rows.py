@@ -11,6 +11,7 @@ from kgpipe.store.differences import comparable, differences, having, lacking, s
 from kgpipe.store.entity_names import entity_names
 from kgpipe.store.parquet import rows_of
 from kgpipe.store.tables import TABLE_KEYS
+from kgpipe.text.printing import value_in_words
 
 
 class _Net(NamedTuple):
@@ -52,7 +53,7 @@ def compare(history: History, limit: int | None) -> dict[str, Any]:
     )
     for item in shown:
         item["subject"] = names.get(item["subject_id"])
-        item["object"] = names.get(item["object_id"], item["object_value"])
+        item["object"] = names.get(item["object_id"], value_in_words(item["object_value"], item["currency"]))
     for merge in merges["items"]:
         merge |= {"old_name": names[merge["old_id"]], "new_name": names[merge["new_id"]]}
     return {

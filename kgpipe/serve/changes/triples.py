@@ -98,8 +98,9 @@ class TripleFeed:
         yield from self._snapshot()
 
     def _still_stated(self, facts: pa.Table) -> Iterator[bytes]:
-        """Where relations share a term, another fact may give the triple of one that has gone."""
-        shared = pc.field("predicate").isin(pa.array(self._terms.shared_relations, pa.string()))
+        """Where relations share a term, or amounts a number, another fact may give a triple that has gone."""
+        of_amounts = facts.filter(pc.field("currency").is_valid())["predicate"].unique().to_pylist()
+        shared = pc.field("predicate").isin(pa.array(self._terms.shared_relations + of_amounts, pa.string()))
         if len(facts := facts.filter(shared)):
             ends = pa.concat_arrays([facts[end].combine_chunks() for end in ("subject_id", "object_id")])
             for rows in self._history.current("facts"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kgpipe.serve.exports.selection import Selection
+from kgpipe.serve.snapshot import VALUE_IN_WORDS
 
 
 class Node(NamedTuple):
@@ -58,7 +59,7 @@ class PropertyGraph:
         for *columns, values in self._selection.rows(
             f"""SELECT {", ".join(Node._fields[:-1])}, literals FROM entities LEFT JOIN (
                     SELECT subject_id,
-                           list([predicate, object_value] ORDER BY confidence DESC, fact_id) AS literals
+                           list([predicate, {VALUE_IN_WORDS}] ORDER BY confidence DESC, fact_id) AS literals
                     FROM kept_facts WHERE object_id IS NULL GROUP BY subject_id
                 ) ON subject_id = entity_id ORDER BY entity_id"""
         ):

@@ -18,7 +18,7 @@ _CONVERTED = re.compile(
     r"(?i)(?![1-9]\d{0,10}\Z)\s*(?:[$€£(.]?\d[\d\s.,:/%e+)-]*+|true|false|(?:\d{1,2}[ -])?"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ -]?\d{1,4})\Z"
 )
-_COLUMNS = ("confidence", "doc_count", "conflict", "ended", "valid_from", "valid_to", "fact_id")
+_COLUMNS = ("confidence", "doc_count", "conflict", "ended", "valid_from", "valid_to", "currency", "fact_id")
 
 
 def as_text(value: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from kgpipe.errors import KgpipeError
 from kgpipe.serve.browse.database import Database
 from kgpipe.serve.browse.sources import best_quotes
-from kgpipe.serve.snapshot import Snapshot
+from kgpipe.serve.snapshot import VALUE_IN_WORDS, Snapshot
 from kgpipe.store.rdf.vocabulary import FACTS, compact_iri, prefixes, relation_iri
 
 _LONGEST_QUERY = 20_000
@@ -73,11 +73,11 @@ def citations(db: Database, query: str, rows: list[Row]) -> list[dict[str, Any]]
     values = sorted(set().union(*named))
     predicates = [key for key in db.schema.relations if relation_iri(db.schema, key) in values]
     facts = db.rows(
-        """WITH wanted AS (SELECT unnest($1::VARCHAR[]) AS value),
+        f"""WITH wanted AS (SELECT unnest($1::VARCHAR[]) AS value),
                 seen AS (SELECT entity_id FROM entities WHERE name IN (FROM wanted)
                          OR $2 || entity_id IN (FROM wanted))
-           SELECT fact_id, subject_id, s.name, predicate_label, object_id, coalesce(o.name, object_value),
-                  confidence
+           SELECT fact_id, subject_id, s.name, predicate_label, object_id,
+                  coalesce(o.name, {VALUE_IN_WORDS}), confidence
            FROM facts JOIN entities s ON s.entity_id = subject_id
                       LEFT JOIN entities o ON o.entity_id = object_id
            WHERE $3 || fact_id IN (FROM wanted)

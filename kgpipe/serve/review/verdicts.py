@@ -22,6 +22,7 @@ from kgpipe.serve.browse.database import Database, one_of
 from kgpipe.serve.browse.entities import Entity, find_entity, names_with_words
 from kgpipe.serve.browse.merges import Step, aliases_of
 from kgpipe.serve.review.sheet import present_corrections
+from kgpipe.serve.snapshot import VALUE_IN_WORDS
 
 # So many documents stand for an entity. The linker places the others by their likeness to these.
 _ANCHORS = 10
@@ -50,6 +51,7 @@ def judge_fact(db: Database, triple: Triple, is_right: bool) -> list[Correction]
         _bearers(db, target.name, target) if target else [],
     )
     same = "subject_id = ? AND predicate = ? AND coalesce(object_id, object_value) = ?"
+    same_fact = same.replace("object_value", VALUE_IN_WORDS)
     values = subject.id, triple.predicate, target.id if target else triple.object_value
     if is_right:
         is_ambiguous = len(subjects) > 1 or len(objects) > 1
@@ -57,7 +59,8 @@ def judge_fact(db: Database, triple: Triple, is_right: bool) -> list[Correction]
         is_ambiguous = bool(
             db.rows(
                 f"""SELECT 1 FROM facts WHERE {one_of("subject_id", subjects)} AND predicate = ?
-                    AND ({one_of("object_id", objects)} OR object_value = ?) AND NOT ({same}) LIMIT 1""",
+                    AND ({one_of("object_id", objects)} OR {VALUE_IN_WORDS} = ?)
+                    AND NOT ({same_fact}) LIMIT 1""",
                 *(*subjects, triple.predicate, *objects, triple.object_value, *values),
             )
         )
@@ -67,7 +70,7 @@ def judge_fact(db: Database, triple: Triple, is_right: bool) -> list[Correction]
             f"""SELECT doc_id FROM (
                     SELECT doc_id, confidence FROM withheld WHERE {same} UNION ALL
                     SELECT doc_id, confidence FROM evidence
-                    WHERE fact_id IN (SELECT fact_id FROM facts WHERE {same}))
+                    WHERE fact_id IN (SELECT fact_id FROM facts WHERE {same_fact}))
                 GROUP BY 1 ORDER BY max(confidence) DESC, 1""",
             *values,
             *values,

@@ -31,7 +31,7 @@ PROPERTIES = tuple(
         (DCTERMS, "identifier title date isReplacedBy"),
         (SDO, "url"),
         (KG, "docCount predicateLabel confidence conflict firstSeen lastSeen ended validFrom validTo"),
-        (KG, "evidenceConfidence span source snapshotNumber"),
+        (KG, "currency evidenceConfidence span source snapshotNumber"),
     )
     for name in names.split()
 )
@@ -133,6 +133,7 @@ class _Rows:
             yield lines(facts.filter(self["ended"]), KG.ended.n3(), f'"true"^^{XSD.boolean.n3()}')
             yield lines(facts, KG.validFrom.n3(), _dates(self["valid_from"]))
             yield lines(facts, KG.validTo.n3(), _dates(self["valid_to"]))
+            yield lines(facts, KG.currency.n3(), strings(self["currency"]))
 
     def evidence(self) -> Iterator[pa.Array]:
         facts = self._iris("fact_id", vocabulary.FACTS)

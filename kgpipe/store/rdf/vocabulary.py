@@ -7,7 +7,7 @@ from urllib.parse import quote
 from rdflib import DCTERMS, OWL, PROV, RDF, RDFS, SDO, SKOS, XSD, Namespace
 
 from kgpipe.errors import KgpipeError
-from kgpipe.schema import Schema
+from kgpipe.schema import RELATION_NAMESPACE, Schema
 from kgpipe.store.rdf.ntriples import is_iri, mended_iri
 
 DEFAULT_BASE_IRI = "urn:kgpipe:id:"
@@ -33,7 +33,7 @@ def type_iri(schema: Schema, name: str) -> str:
 
 
 def relation_iri(schema: Schema, name: str) -> str:
-    return mended_iri(schema.relations[name].iri) or KG["relation/" + quote(name, safe="")].toPython()
+    return mended_iri(schema.relations[name].iri) or RELATION_NAMESPACE + quote(name, safe="")
 
 
 def same_as_iri(match: str, base_iri: str) -> str:
@@ -56,6 +56,7 @@ def prefixes(base_iri: str) -> dict[str, str]:
     return {prefix: str(namespace) for prefix, namespace in standard.items()} | {
         "wd": "http://www.wikidata.org/entity/",
         "wdt": "http://www.wikidata.org/prop/direct/",
+        "rel": RELATION_NAMESPACE,
         "entity": base_iri,
         "fact": base_iri + FACTS,
         "document": base_iri + DOCUMENTS,

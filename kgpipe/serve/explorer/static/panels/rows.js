@@ -8,8 +8,9 @@ export const inWords = (fact) => [
   named(fact.subject), " ", el("span", { class: "relation" }, `${fact.label} →`), " ", named(fact.object),
 ];
 
-export function period({ ended, valid_from: from, valid_to: to }) {
-  const dates = from && to ? `${from} to ${to}` : from ? `from ${from}` : to && `until ${to}`;
+export function period({ ended, valid_from: from, valid_to: to, is_event: isEvent }) {
+  const since = isEvent ? (from?.length === 10 ? "on" : "in") : "from";
+  const dates = from && to ? `${from} to ${to}` : from ? `${since} ${from}` : to && `until ${to}`;
   const words = [ended && "ended", dates].filter(Boolean).join(" · ");
   return words && el("span", { class: ended ? "badge ended" : "badge" }, words);
 }

@@ -1,0 +1,1 @@
+"""Relations that the user describes in words, and the claim checker finds."""
