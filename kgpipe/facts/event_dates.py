@@ -10,6 +10,7 @@ from kgpipe.facts.relative_dates import DATE_PATTERN, resolve_date
 from kgpipe.records import Span
 
 _LONGEST_SENTENCE = 1_000
+_FURTHEST = 60  # characters from a date between the ends to the second
 _NARRATIVE = 400  # characters in which a year sets the time of what follows
 _MOST_DAYS_BACK = 300  # further back, a date without its year more likely lies ahead
 
@@ -27,7 +28,7 @@ _REPORTS = (
 _CLAUSE_BREAK = re.compile(
     r"[;:–—]|--|\b(?:but|where|when|while|which|who|whom|whose|that|before|after|then|because|following"
     rf"|although|though|despite|amid|ahead|as(?= X|.{{0,20}} (?:was|were|is|are)\b)|{_REPORTS})\b"
-    r"|\band\b(?!,? (?:the )?[A-Z])"
+    r"|, (?=(?:it|he|she|they) )|\band\b(?!,? (?:the )?[A-Z])"
 )
 _ASIDE = re.compile(
     r"\([^()]*\)|, (?:who|whom|whose|which|where|an?|the|born|[a-z]+ed)\b(?:[^,]|,(?= ?\d))*(?:,|\Z)"
@@ -148,7 +149,8 @@ def _candidates(sentence: str, clause: Span, first: Span, second: Span) -> Itera
             if _OPENING.fullmatch(before):
                 yield words, None
         elif position < second.start or not second.end:
-            if not _ANOTHER_MATTER.search(sentence[max(first.end, clause.start) : position]):
+            is_near = second.start - match.end() <= _FURTHEST
+            if is_near and not _ANOTHER_MATTER.search(sentence[max(first.end, clause.start) : position]):
                 yield words, None
         else:
             gap = sentence[second.end : position]

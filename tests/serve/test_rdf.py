@@ -95,6 +95,7 @@ def test_a_schemas_shapes_accept_its_graph_and_notice_a_missing_inverse(graph, k
 def test_the_ontology_defines_exactly_the_terms_in_use(graph, schema):
     sentence = "{Ada|PER:ada} was at {Orlo|ORG:orlo} from 2001 to May 2009."
     tables = tables_of([Story("d", (sentence, ("ada", "P108", "orlo", 0.9, "ended")))])
+    tables["facts"] = tables["facts"].drop_columns("currency").append_column("currency", [["USD"]])
     graph = graph + rdflib.Graph().parse(data=unzipped(tables, schema), format="nt")
     assert list(graph.objects(None, KG.validTo)) == [
         rdflib.Literal("2009-05", datatype=rdflib.XSD.gYearMonth)

@@ -12,6 +12,7 @@ from kgpipe.extract.model.folder import CONFIDENCE_FLOOR
 from kgpipe.records import Span
 from kgpipe.schema import Schema
 from kgpipe.settings import parse_settings
+from kgpipe.text.printing import printable
 
 _LISTS = ("says", "subject", "object", "implies", "excludes", "right", "wrong")
 _ENDS = ("subject", "object")
@@ -88,7 +89,7 @@ def ends_of(example: Example) -> tuple[list[Span], list[Span]]:
 
 
 def _check_name(name: str, schema: Schema | None) -> Iterator[str]:
-    if not name.isprintable() or name != name.strip() or not re.match(r"\w", name):
+    if printable(name) != name or name != name.strip() or not re.match(r"\w", name):
         yield "a name must begin with a letter or a digit, and have no control characters or space at its end"
     for key, relation in schema.relations.items() if schema else ():
         if name_key(key) == name_key(name):
@@ -126,7 +127,7 @@ def _check_values(definition: Definition) -> Iterator[str]:
         yield f"iri {definition.iri!r} is no full IRI, such as https://example.org/terms#supplierOf"
     if definition.min_confidence is not None and not CONFIDENCE_FLOOR <= definition.min_confidence <= 1:
         yield f"min_confidence must lie from {CONFIDENCE_FLOOR} to 1, not {definition.min_confidence:g}"
-    if not definition.label.isprintable():
+    if printable(definition.label) != definition.label:
         yield "label must be one line"
     if definition.symmetric and definition.acyclic:
         yield "it cannot be both symmetric and acyclic"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -49,6 +50,7 @@ def read_sources(given: Named, read_bytes: Callable[[str], bytes] = _read_bytes)
 def read_source(name: str, read_bytes: Callable[[str], bytes] = _read_bytes) -> Source:
     try:
         text = decode_file(SETS[name].read_bytes() if name in SETS else read_bytes(name), "it")
+        text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")  # as pasted from a web page
         tables = json.loads(json.dumps(tomllib.loads(text), default=str))  # a manifest can hold no date
     except (FileNotFoundError, IsADirectoryError):
         return Source(name, {}, f"this is neither a file nor a bundled set ({', '.join(SETS)})")

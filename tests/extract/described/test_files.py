@@ -45,6 +45,7 @@ def test_only_says_is_required(read):
         SUPPLIER.encode("utf-8-sig"),
         SUPPLIER.encode("utf-16"),
         SUPPLIER.replace("\n", "\r\n").encode(),
+        SUPPLIER.replace("\n", "\r").replace(" ", "\xa0").encode(),
         SUPPLIER.replace("predicate", "prédicat à définir").encode("cp1252"),
         SUPPLIER.replace('["ORG"]', '"org"').encode(),
     ],
