@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 VALUE_IN_WORDS = "(object_value || coalesce(' ' || currency, ''))"
 
 _DOWNLOADS = 8  # at a time
-# By type, the value of a column that format 1 lacks.
+# By type, the value of a column that came after a graph was written.
 _EMPTY = {
     "bool": "false",
     "float64": "NULL::DOUBLE",
@@ -112,7 +112,8 @@ class Snapshot:
                     for c in described.get(name, {"columns": ()})["columns"]
                     if c["name"] not in rows.columns
                 ]
-                if absent and self.manifest["format_version"] == 1:
+                may_lack = self.manifest["format_version"] == 1 or all(c.get("nullable") for c in absent)
+                if absent and may_lack:
                     rows = rows.project(
                         ", ".join(
                             [*["*"] * bool(paths), *(f'{_EMPTY[c["type"]]} AS "{c["name"]}"' for c in absent)]

@@ -42,19 +42,27 @@ def change_bytes(changes: Mapping[str, Change]) -> bytes:
 
 
 def read_change(storage: Storage, paths: Iterable[str], name: str) -> Change:
-    removed, added, columns = [], [], COMPARED[name].names
+    changes = []
     for path in paths:
         try:
-            rows = read_parquet(storage, path, ["table", "added", *columns])
+            rows = read_parquet(storage, path, ["table", "added", *COMPARED[name].names])
         except (FileNotFoundError, StorageFailure):
             raise StorageFailure(
                 f"{storage.root}/{path} is missing or damaged. If a build has just ended, try again; "
                 "else restore the file, or reload your store with --since 0."
             ) from None
-        rows = rows.filter(pc.equal(rows["table"], name))
-        removed.append(rows.filter(pc.invert(rows["added"])).select(columns).cast(COMPARED[name]))
-        added.append(rows.filter(rows["added"]).select(columns).cast(COMPARED[name]))
-    return stacked(name, removed), stacked(name, added)
+        changes.append(_change_in(rows, name))
+    return stacked(name, (removed for removed, _ in changes)), stacked(name, (added for _, added in changes))
+
+
+def _change_in(rows: pa.Table, name: str) -> Change:
+    """A column that came after the file was written is null."""
+    own, schema = rows.filter(pc.equal(rows["table"], name)), COMPARED[name]
+    own = pa.concat_tables([own, schema.empty_table()], promote_options="default")
+    removed, added = (
+        own.filter(side).select(schema.names) for side in (pc.invert(own["added"]), own["added"])
+    )
+    return removed.cast(schema), added.cast(schema)
 
 
 def reduced_to_keys(storage: Storage, entries: Sequence[Entry], run_name: str) -> list[Entry]:
@@ -94,11 +102,8 @@ def _rewritten(
 
     def files(entry: Entry) -> Iterator[tuple[str, str]]:
         for bucket, path in entry["files"].items():
-            rows, changes = read_parquet(storage, path), {}
-            for name, schema in COMPARED.items():
-                own = rows.filter(pc.equal(rows["table"], name))
-                sides = (own.filter(side) for side in (pc.invert(own["added"]), own["added"]))
-                changes[name] = reduce(name, *(side.select(schema.names).cast(schema) for side in sides))
+            rows = read_parquet(storage, path)
+            changes = {name: reduce(name, *_change_in(rows, name)) for name in COMPARED}
             path = change_file(f"{run_name}-reduced", entry["to"]["number"], int(bucket))
             storage.write(path, change_bytes(changes))
             yield bucket, path

@@ -71,6 +71,7 @@ def test_a_graph_in_format_2_opens_and_keeps_all_that_it_was_told(tiny_model, tm
     assert {table: len(graph.table(table)) for table in output.manifest["tables"]} == output.manifest["rows"]
     assert graph.query('ASK { ?town owl:sameAs <urn:towns:lima> ; rdfs:label "Lima" }')
     assert "Globex" in run("diff", output.path)[1]
+    assert "Ada Quill —" in run("show", output.path, "Ada Quill")[1]
 
     more = write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER, "gone": CORPUS["a"]})
     report = output.build("--input", more, "--model", tiny_model)
