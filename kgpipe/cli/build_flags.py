@@ -11,7 +11,6 @@ from typing import Any
 
 from kgpipe.cli.main import Parser
 from kgpipe.errors import KgpipeError
-from kgpipe.extract.described.files import SETS, source_name
 from kgpipe.extract.device import DEVICES
 from kgpipe.link.options import NONE, add_linking_arguments
 from kgpipe.pipeline.request import Request
@@ -47,7 +46,7 @@ def build_parser() -> Parser:
         nargs="+",
         action="extend",
         metavar="FILE_OR_SET",
-        help=f"relations described in words: TOML files, {', '.join(SETS)}; `{NONE}` drops them",
+        help=f"relations described in words: TOML files, business or news; `{NONE}` drops them",
     )
     kept.add_argument(
         "--min_confidence", type=_share, metavar="P", help="leave out weaker evidence (default: the model's)"
@@ -171,9 +170,13 @@ def _model_name(model: str | None) -> str | None:
 
 
 def _relation_sources(given: list[str] | None) -> tuple[str, ...] | None:
+    from kgpipe.extract.described.files import source_name
+
     if given is None:
         return None
-    names = tuple(dict.fromkeys(source_name(name) for name in given if name not in (NONE, "")))
+    if "" in given:  # an unset variable must not drop what took hours to find
+        raise KgpipeError(f"--relations has an empty name. Name a file or a set, or {NONE} to drop them all.")
+    names = tuple(dict.fromkeys(source_name(name) for name in given if name != NONE))
     if names and NONE in given:
         raise KgpipeError(f"--relations {NONE} drops them all. Give it alone, or name only those to keep.")
     return names

@@ -17,6 +17,7 @@ from kgpipe.store.storage import Storage, read
 from kgpipe.text.printing import counted, fact_in_words, printable, value_in_words
 
 _SAMPLES = 5
+_ASKED_FOR = 10  # more than any fact's interest
 _WIDTH, _INDENT = 100, " " * 13
 _CORRECTIONS_SHOWN = 20
 _CHANGES = {
@@ -105,10 +106,11 @@ def _by_cause(counts: Mapping[str, int]) -> str:
 
 def _described(facts: Mapping[str, int], checked: int) -> Iterator[str]:
     yield f"  relations  {len(facts):,} described in words: {counted(checked, 'document')} read for them"
-    found = _by_cause(dict(Counter(facts).most_common()))
+    found = ", ".join(f"{count:,}\xa0{name}" for name, count in Counter(facts).most_common() if count)
     lacking = ", ".join(name for name, count in facts.items() if not count)
     words = "; ".join(filter(None, [found and f"facts: {found}", lacking and f"no facts: {lacking}"]))
-    yield textwrap.fill(printable(words), _WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)
+    lines = textwrap.fill(printable(words), _WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)
+    yield lines.replace("\xa0", " ")
 
 
 def _repairs(paths: list[str]) -> str:
@@ -170,7 +172,9 @@ def _sample_facts(storage: Storage, manifest: Manifest) -> Iterator[str]:
     facts = read_parquet(storage, manifest["tables"]["facts"][0])
     schema = Schema.from_manifest(manifest)
     merits = [
-        interest(schema, *row) for row in rows_of(facts, "predicate", "confidence", "doc_count", "ended")
+        # What the user asked for in words comes first.
+        interest(schema, *row) + _ASKED_FOR * bool(schema.relations[row[0]].says)
+        for row in rows_of(facts, "predicate", "confidence", "doc_count", "ended")
     ]
     chosen: list[dict[str, Any]] = []
     for fact in facts.take(pc.array_sort_indices(pa.array(merits), "descending")[:200]).to_pylist():

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import apache_beam as beam
@@ -15,7 +16,11 @@ from kgpipe.extract.claims.reader import ClaimReader
 from pyshacl import validate
 
 from kgpipe import Document, Extractor, Graph, KgpipeError
+from kgpipe.cli.build_flags import build_parser, make_request
 from kgpipe.pipeline import storing
+from kgpipe.pipeline.compose import compose
+from kgpipe.pipeline.flow import Flow
+from kgpipe.pipeline.runners import cluster
 from kgpipe.transforms import ExtractDocuments
 from tests.builds import Output, run
 
@@ -263,6 +268,27 @@ def test_a_stopped_run_resumes(graph, monkeypatch, asked):
     assert len(asked) == 4 and described(graph).keys() >= SUITS
 
 
+def test_the_path_for_distributed_runners_needs_nothing_from_the_launchers_disk(built, tmp_path):
+    output, file = Output(tmp_path / "kg"), write(tmp_path / "mine.toml", ALL)
+    flags = "--input", corpus(tmp_path / "corpus.jsonl", TEXTS), "--output", output.path, "--relations", file
+    request = make_request(build_parser().parse_args(map(str, flags)))
+    file.unlink()
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        compose(flow := Flow())
+        cluster.add_to(pipeline, flow, replace(request, remote=True, device="cpu"))
+    assert output.content() == built.content()
+
+
+def test_a_wrong_fact_by_a_shared_label_rejects_both_relations(tmp_path):
+    graph, text = Output(tmp_path / "kg"), "Vesk Foods was founded by Ada Quill."
+    file = write(tmp_path / "mine.toml", '[founded_by]\nsays = "{subject} was founded by {object}"')
+    graph.build("--input", corpus(tmp_path / "corpus.jsonl", {"a": text}), "--relations", file)
+    assert {fact["predicate"] for fact in graph.rows("facts")} >= {"founded_by", "P112"}
+    row = "action,name,predicate,other_name\nwrong_fact,Vesk Foods,founded by,Ada Quill"
+    graph.build("--corrections", write(tmp_path / "c.csv", row))
+    assert {fact["predicate"] for fact in graph.rows("facts")}.isdisjoint({"founded_by", "P112"})
+
+
 def test_mistakes_stop_a_build_before_any_work(tmp_path):
     file, graph = (
         write(tmp_path / "mine.toml", '[a]\nsays = "{subject} is"\nobject = "FIRM"'),
@@ -270,6 +296,8 @@ def test_mistakes_stop_a_build_before_any_work(tmp_path):
     )
     code, _, error = graph.attempt("--input", ROOT / "examples", "--relations", file, "sport")
     assert (code, graph.path.exists()) == (2, False) and "3 mistakes" in error
+    assert "empty name" in graph.attempt("--relations", "")[2]
+    assert "Give it alone" in graph.attempt("--relations", "news", "none")[2]
     with pytest.raises(KgpipeError, match="2 mistakes"):
         Extractor(relations=file)
     with pytest.raises(KgpipeError, match="2 mistakes"):

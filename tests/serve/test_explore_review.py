@@ -130,3 +130,22 @@ def test_an_audit_gives_precision_and_corrections(page, serve, tmp_path):
     write_graph(tmp_path, [Story("d", *map(born, range(2, 12)))], "corrected")
     expect(page.locator("#subject")).to_contain_text("describes the earlier one")
     expect(page.locator(".results .title")).to_contain_text("10 of 12 right")
+
+
+@pytest.mark.network
+def test_an_amount_of_a_described_relation_is_shown_and_corrected(page, serve, tmp_path):
+    graph, corpus = Output(tmp_path / "kg"), tmp_path / "corpus.jsonl"
+    (file := tmp_path / "mine.toml").write_text(
+        '[raised]\nsays = "{subject} raised {object}"\nlabel = "<b>raised</b>"\nobject = "NUM"\nevent = true'
+    )
+    texts = {"a": "Vesk Foods raised $40 million in May 2019."}
+    graph.build("--input", write_corpus(corpus, texts), "--relations", file)
+    page.goto(serve(graph.path).url)
+    visit(page, "Vesk Foods")
+    expect(page.locator("#subject")).to_contain_text("<b>raised</b>")
+    fact = page.locator("#subject .fact", has_text="40000000 USD")
+    expect(fact).to_contain_text("in 2019-05")
+    fact.locator(".sources").click()
+    page.get_by_role("button", name="Wrong").click()
+    page.get_by_text("Corrections (1)").click()
+    assert download(page, tmp_path) == [["wrong_fact", "Vesk Foods", "40000000 USD", "", "", "raised"]]
