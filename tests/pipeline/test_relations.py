@@ -12,11 +12,11 @@ import pyarrow.parquet as pq
 import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
-from kgpipe.extract.claims.reader import ClaimReader
 from pyshacl import validate
 
 from kgpipe import Document, Extractor, Graph, KgpipeError
 from kgpipe.cli.build_flags import build_parser, make_request
+from kgpipe.extract.claims.reader import ClaimReader
 from kgpipe.pipeline import storing
 from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.flow import Flow
