@@ -20,11 +20,10 @@ ENTRYPOINT ["/opt/apache/beam/boot"]
 FROM base AS package
 WORKDIR /src
 COPY . .
-# The bundled models come with the package, and must be whole. The base encoders of `accurate` and of
-# the claim checker, and the encoder of concept mode go to HF_HOME.
+# The bundled models come with the package, and must be whole. The base encoder of `accurate` and
+# the encoder of concept mode go to HF_HOME.
 RUN pip install --no-cache-dir --no-deps --prefix=/package . \
-    && python -c "from kgpipe import Extractor; Extractor('fast', 'cpu'); Extractor('accurate', 'cpu')" \
-    && python -c "from kgpipe.extract.claims.folder import fetch_base_weights; fetch_base_weights()" \
+    && python -c "from kgpipe import Extractor; Extractor('fast', 'cpu', relations='news'); Extractor('accurate', 'cpu')" \
     && python -c "from kgpipe.link.concepts.encoder import check_encoder; check_encoder()"
 COPY deploy/flex_template.py /opt/kgpipe/flex_template.py
 

@@ -62,10 +62,6 @@ def plan_relations(
     if not sources:
         return relations, None
 
-    if not request.remote:  # better to fail now than after the input is read
-        from kgpipe.extract.claims.folder import fetch_base_weights
-
-        fetch_base_weights()
     keys = {name: f"{key}-{model.fingerprint}" for name, key in relations.to_fit.items()}
     relations = _fitted(relations, keys, stored["fitted"] if stored else {}, model)
     return relations, {

@@ -24,7 +24,7 @@ from kgpipe.pipeline.runners import cluster
 from kgpipe.transforms import ExtractDocuments
 from tests.builds import Output, run
 
-pytestmark = [pytest.mark.slow, pytest.mark.network]
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 TEXTS = {

@@ -132,7 +132,6 @@ def test_an_audit_gives_precision_and_corrections(page, serve, tmp_path):
     expect(page.locator(".results .title")).to_contain_text("10 of 12 right")
 
 
-@pytest.mark.network
 def test_an_amount_of_a_described_relation_is_shown_and_corrected(page, serve, tmp_path):
     graph, corpus = Output(tmp_path / "kg"), tmp_path / "corpus.jsonl"
     (file := tmp_path / "mine.toml").write_text(
