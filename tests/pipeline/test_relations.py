@@ -31,15 +31,18 @@ TEXTS = {
     "deal": "Norvane Systems acquired Tellwick Software on Monday.",
     "denial": "Halcyra Pharma denied that it had acquired Brindle Labs.",
     "round": "Vesk Foods raised $40 million in funding.",
-    "suit": "Ada Quill sued Norvane Systems. Keel Bank sued Vesk Foods.",
+    "suit": "Keel Bank sued Vesk Foods on Tuesday over a loan.",
+    "court": "Ada Quill has sued Norvane Systems in a federal court.",
 }
 ACQUIRED = '[acquired]\nsays = "{subject} acquired {object}"\nsubject = "ORG"\nobject = "ORG"\nevent = true\n'
 RAISED = '[raised]\nsays = "{subject} raised {object} in funding"\nobject = "NUM"\n'
 SUED = '[sued]\nsays = "{subject} sued {object}"\nobject = "ORG"\n'
 ALL = ACQUIRED + RAISED + SUED
+RETYPED = ALL + 'subject = ["PER", "ORG"]'  # for which every text is read again
 DEAL = "Norvane Systems", "acquired", "Tellwick Software"
 ROUND = "Vesk Foods", "raised", "40000000"
-SUITS = {("Ada Quill", "sued", "Norvane Systems"), ("Keel Bank", "sued", "Vesk Foods")}
+LOAN = "Keel Bank", "sued", "Vesk Foods"
+SUITS = {("Ada Quill", "sued", "Norvane Systems"), LOAN}
 
 
 def write(path, text):
@@ -154,7 +157,7 @@ def test_adding_relations_runs_no_model_and_equals_a_fresh_build(built, tmp_path
     asked.clear()
     report = graph.build("--relations", write(tmp_path / "mine.toml", ALL))
     assert (extracted, sorted(asked)) == ([], sorted((text, ["sued"]) for text in TEXTS.values()))
-    assert (report["extraction"]["extracted"], report["extraction"]["checked"]) == (0, 4)
+    assert (report["extraction"]["extracted"], report["extraction"]["checked"]) == (0, len(TEXTS))
     assert graph.content(ids=False) == built.content(ids=False)
     assert graph.ids() == ids and all(fact in graph.rows("facts") for fact in facts)
     # Though no older snapshot is kept, a triple store can follow.
@@ -166,7 +169,7 @@ def test_only_a_new_wording_is_read_for(graph, asked):
     before = described(graph)
     reworded = ALL.replace("} sued {", "} filed a lawsuit against {")
     graph.build("--relations", write(Path("mine.toml"), reworded))
-    assert [names for _, names in asked] == [["sued"]] * 4
+    assert [names for _, names in asked] == [["sued"]] * len(TEXTS)
     assert described(graph)[DEAL] == before[DEAL]
     assert {len(results) for results in stored_results(graph).values()} == {3}
 
@@ -214,7 +217,7 @@ def test_corrections(graph):
         ("Halcyra Pharma", "acquired", "Brindle Labs"),
         ("Keel Bank", "raised", "2500000"),
     }
-    assert ("Keel Bank", "sued", "Vesk Foods") not in facts
+    assert LOAN not in facts
     assert facts["Keel Bank", "raised", "2500000"]["currency"] == "EUR"
 
 
@@ -228,7 +231,8 @@ def test_examples_set_a_threshold_once_and_are_erased_with_their_people(graph, a
 
     graph.build("--erase", "Ada Quill")
     assert not graph.holds("Quill")
-    assert described(graph).keys() == {DEAL, ROUND, ("Keel Bank", "sued", "Vesk Foods")}
+    assert described(graph).keys() == {DEAL, ROUND, LOAN}
+    assert [rows for rows in stored_results(graph)["court"].values() if rows] == []
     graph.build("--relations", "mine.toml", "business")
     assert not graph.holds("Quill")
 
@@ -248,15 +252,15 @@ def test_a_text_on_which_the_checker_fails_keeps_its_other_facts_and_is_tried_ag
 
     with monkeypatch.context() as patch:
         patch.setattr(ClaimReader, "read", failing)
-        file = write(Path("mine.toml"), ALL.replace("} sued {", "} has sued {"))
+        file = write(Path("mine.toml"), RETYPED)
         assert graph.build("--relations", file, "--max_reject_rate", 0.5)["rejects"] == {"model_failure": 1}
-    assert (described(graph).keys(), graph.rows("mentions")) == ({DEAL, ROUND}, mentions)
+    assert (described(graph).keys(), graph.rows("mentions")) == ({DEAL, ROUND, *SUITS} - {LOAN}, mentions)
     assert graph.build("--input", corpus(Path("corpus.jsonl"), TEXTS))["extraction"]["checked"] == 1
     assert (described(graph).keys(), graph.rows("rejects")) == ({DEAL, ROUND, *SUITS}, [])
 
 
 def test_a_stopped_run_resumes(graph, monkeypatch, asked):
-    file = write(Path("mine.toml"), ALL.replace("} sued {", "} has sued {"))
+    file = write(Path("mine.toml"), RETYPED)
 
     def full_disk(*_):
         raise OSError("No space left on device")
@@ -265,7 +269,7 @@ def test_a_stopped_run_resumes(graph, monkeypatch, asked):
         patch.setattr(storing, "_derive", full_disk)
         assert graph.attempt("--relations", file)[0] == 5
     graph.build("--relations", file)
-    assert len(asked) == 4 and described(graph).keys() >= SUITS
+    assert len(asked) == len(TEXTS) and described(graph).keys() >= SUITS
 
 
 def test_the_path_for_distributed_runners_needs_nothing_from_the_launchers_disk(built, tmp_path):
@@ -277,16 +281,6 @@ def test_the_path_for_distributed_runners_needs_nothing_from_the_launchers_disk(
         compose(flow := Flow())
         cluster.add_to(pipeline, flow, replace(request, remote=True, device="cpu"))
     assert output.content() == built.content()
-
-
-def test_a_wrong_fact_by_a_shared_label_rejects_both_relations(tmp_path):
-    graph, text = Output(tmp_path / "kg"), "Vesk Foods was founded by Ada Quill."
-    file = write(tmp_path / "mine.toml", '[founded_by]\nsays = "{subject} was founded by {object}"')
-    graph.build("--input", corpus(tmp_path / "corpus.jsonl", {"a": text}), "--relations", file)
-    assert {fact["predicate"] for fact in graph.rows("facts")} >= {"founded_by", "P112"}
-    row = "action,name,predicate,other_name\nwrong_fact,Vesk Foods,founded by,Ada Quill"
-    graph.build("--corrections", write(tmp_path / "c.csv", row))
-    assert {fact["predicate"] for fact in graph.rows("facts")}.isdisjoint({"founded_by", "P112"})
 
 
 def test_mistakes_stop_a_build_before_any_work(tmp_path):
@@ -345,7 +339,7 @@ def test_trying_a_file_writes_nothing(graph, extracted):
 
     code, shown, _ = run("relations", file, "--text", TEXTS["suit"], "--relation", "sued")
     assert code == 0 and re.search(
-        r"hit +[01]\.\d\d  Keel Bank — sued → Vesk Foods\n +“.*Keel Bank sued", shown
+        r"hit +[01]\.\d\d  Keel Bank — sued → Vesk Foods\n +“Keel Bank sued", shown
     )
     shown = run("relations", file, "--input", corpus(Path("c.jsonl"), TEXTS), "--containing", "FUNDING")[1]
     assert shown.endswith("1 hit in 1 document; none for acquired, sued\n")

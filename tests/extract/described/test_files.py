@@ -6,6 +6,7 @@ from kgpipe.extract.described.examples import Scored, fit_threshold
 from kgpipe.extract.described.files import SETS, read_definitions, read_sources
 from kgpipe.extract.described.relation_set import RelationSet
 from kgpipe.extract.model.folder import read_model_info
+from kgpipe.link.catalogue.corrections import read_corrections
 
 SCHEMA = read_model_info("fast").schema
 SUPPLIER = """\
@@ -59,6 +60,18 @@ def test_a_name_may_be_any_words_even_a_label_of_the_model(read, name):
     relations = read(f'["{name}"]\n{SAYS}').schema.relations
     assert relations.keys() - SCHEMA.relations.keys() == {name}
     assert relations[name].iri.isascii() and " " not in relations[name].iri
+
+
+def test_a_wrong_fact_by_a_shared_label_rejects_both_relations(read):
+    schema = read(f"[founded_by]\n{SAYS}").schema
+
+    def predicates(action, predicate):
+        sheet = f"action,name,predicate,other_name\n{action},Vesk,{predicate},Ada"
+        return {row.predicate for row in read_corrections(sheet.encode(), "c.csv", schema)}
+
+    assert predicates("wrong_fact", "Founded by") == {"founded_by", "P112"}
+    assert predicates("wrong_fact", "founded_by") == predicates("right_fact", "founded by") == {"founded_by"}
+    assert predicates("wrong_fact", "P112") == {"P112"}
 
 
 def test_the_bundled_sets(read, tmp_path):
