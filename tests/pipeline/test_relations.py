@@ -122,7 +122,10 @@ def test_they_are_served(built, tmp_path):
     assert "raised → 40000000 USD" in run("show", built.path, "Vesk Foods", "--relation", "raised")[1]
     assert "sued" in run("paths", built.path, "Keel Bank", "Vesk Foods")[1]
     graph = Graph(built.path)
-    assert graph.search("Who sued Vesk Foods?")[0].doc_id == "suit"
+    hits = graph.search("How much did the firm that Keel Bank sued raise?")
+    assert ("round", "sued") in {
+        (hit.doc_id, link.fact.relation) for hit in hits for link in hit.chain if link.fact
+    }
     query = """SELECT ?label ?currency { [] rdf:predicate rel:raised ; rdf:object ?amount ;
                kg:predicateLabel ?label ; kg:currency ?currency FILTER(?amount > 1e7) }"""
     assert graph.query(query) == [{"label": "raised", "currency": "USD"}]
