@@ -16,6 +16,7 @@ _SCALE = np.float32((3 * HEAD_WIDTH) ** -0.5)
 _LENGTH_STEP = 4
 _CLAIMS_IN_CALL = 32
 _HIDDEN = -1e4
+_GELU_ZERO = 12  # its outputs are never below -0.17
 
 
 class Memory(NamedTuple):
@@ -30,8 +31,8 @@ class _Graph(GraphBuilder):
         self.width = weights["positions"].shape[1]
         self.heads = self.width // HEAD_WIDTH
 
-    def linear(self, x: str, name: str) -> str:
-        return self.product(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+    def linear(self, x: str, name: str, zero: int = 128) -> str:
+        return self.product(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"], zero)
 
     def norm(self, x: str, name: str) -> str:
         return self.layer_norm(
@@ -85,7 +86,9 @@ class _Graph(GraphBuilder):
                 self.step("Add", x, self.linear(context, f"{layer}.attended")), f"{layer}.attended_norm"
             )
             inner = self.step("Gelu", self.linear(x, f"{layer}.inner"), domain=FUSED)
-            x = self.norm(self.step("Add", x, self.linear(inner, f"{layer}.output")), f"{layer}.output_norm")
+            x = self.norm(
+                self.step("Add", x, self.linear(inner, f"{layer}.output", _GELU_ZERO)), f"{layer}.output_norm"
+            )
         return [x, *memory]
 
 

@@ -21,6 +21,9 @@ _NAME_TOKENS = 6
 _WORDING_TOKENS = 48  # between two names
 _PLACEHOLDER = re.compile(r"(\{subject\}|\{object\})")
 _PRONOUN = re.compile(r"\b(?:s?he|his|her|him|they|their|its)\b|^(?:it|the [a-z]+)\b", re.IGNORECASE)
+_RETRACTION = re.compile(
+    r"\b(?:den(?:y|ie|ial)|untrue|false|called off|fell through|cancel|abandon)", re.IGNORECASE
+)
 _AUTHOR = re.compile(r"\b(?:we|our|the (?:company|firm|group))\b", re.IGNORECASE)
 
 
@@ -117,6 +120,9 @@ class ClaimTokenizer:
     def passages(self, text: str, mentions: Sequence[Mention]) -> Iterator[Passage]:
         """Those that name two things. Each opens with the earlier sentences that its pronouns may need."""
         sentences = self.sentences(text, mentions)
+        if sum(len(sentence.ids) for sentence in sentences) > _PASSAGE_TOKENS:
+            # A quarter of news names nothing. Such a sentence seldom gives a fact, but may take one back.
+            sentences = [s for s in sentences if s.names or _RETRACTION.search(text, *s.span)]
         organisations: Counter[int] = Counter()
         introductions: dict[int, int] = {}
         last_named = None

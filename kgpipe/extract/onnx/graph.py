@@ -59,15 +59,15 @@ class GraphBuilder:
     def step(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         return self.node(operator, *inputs, outputs=1, **attributes)[0]
 
-    def product(self, x: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
-        """x Wᵀ + b, for x of [rows, width]."""
+    def product(self, x: str, weight: np.ndarray, bias: np.ndarray | None = None, zero: int = 128) -> str:
+        """x Wᵀ + b, for x of [rows, width]. In "int8_rows", `zero` of the 256 levels are for negative x."""
         if self._precision == "float32":
             y = self.step("MatMul", x, weight.T)
             return y if bias is None else self.step("Add", y, bias)
         if self._precision == "int8":
             return self._in_int8(x, weight, bias)
         if self._precision == "int8_rows":
-            y = self._in_int8_by_row(x, weight)
+            y = self._in_int8_by_row(x, weight, zero)
             return y if bias is None else self.step("Add", y, bias)
         width = weight.shape[1]
         zeros = np.zeros(min(_OUTLIERS, width), np.float32)
@@ -83,16 +83,16 @@ class GraphBuilder:
         rest = () if bias is None else ("", bias)
         return self.step("DynamicQuantizeMatMul", x, integers.T, scale, *rest, domain=FUSED)
 
-    def _in_int8_by_row(self, x: str, weight: np.ndarray) -> str:
+    def _in_int8_by_row(self, x: str, weight: np.ndarray, zero: int) -> str:
         step, last_axis = self.step, np.array([1])
         integers, scale = quantize_rows(weight, _WEIGHT_LEVELS)
-        unit, zero = np.array(1 / 255, np.float32), np.array(0, np.uint8)
-        low = step("ReduceMin", x, last_axis)
-        extent = step("Add", step("Sub", step("ReduceMax", x, last_axis), low), np.array(1e-6, np.float32))
-        levels = step("QuantizeLinear", step("Div", step("Sub", x, low), extent), unit, zero)
-        y = step("MatMulIntegerToFloat", levels, integers.T, unit, scale, zero, domain=FUSED)
-        sums = (integers.sum(axis=1) * scale).astype(np.float32)
-        return step("Add", step("Mul", y, extent), step("Mul", low, sums))
+        below = step("Div", step("ReduceMin", x, last_axis), np.array(-zero, np.float32))
+        above = step("Div", step("ReduceMax", x, last_axis), np.array(255 - zero, np.float32))
+        unit = step("Max", below, above, np.array(1e-9, np.float32))
+        one, zero_level = np.array(1, np.float32), np.array(zero, np.uint8)
+        levels = step("QuantizeLinear", step("Mul", x, step("Reciprocal", unit)), one, zero_level)
+        y = step("MatMulIntegerToFloat", levels, integers.T, one, scale, zero_level, domain=FUSED)
+        return step("Mul", y, unit)
 
     def layer_norm(self, x: str, gain: np.ndarray, bias: np.ndarray, epsilon: float) -> str:
         """Spelled out, since the runtime's own is not vectorised and takes three times as long."""
