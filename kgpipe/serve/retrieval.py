@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kgpipe.serve.browse.database import Database
+from kgpipe.serve.browse.entities import Entity
 from kgpipe.serve.lookup import resolve
 from kgpipe.serve.search.candidates import check_question
 from kgpipe.serve.search.hits import Hit, search
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
 
 
 class Retrieval:
-    def __init__(self, snapshot: Snapshot, embedder: bool = False) -> None:
-        self._embedder = embedder
+    def __init__(self, snapshot: Snapshot, embedder: bool = False, database: Database | None = None) -> None:
+        self._embedder, self._database = embedder, database
         self.snapshot = snapshot
         self._loading = threading.Lock()
 
     @cached_property
     def database(self) -> Database:
-        return Database(self.snapshot)
+        return self._database or Database(self.snapshot)
 
     def search(self, question: str, limit: int) -> list[Hit]:
         check_question(question)  # before indexing, which may take minutes
@@ -33,7 +34,9 @@ class Retrieval:
         return search(index, question, limit)
 
     def paths(self, name: str, other_name: str, limit: int) -> "list[Path]":
-        first, last = resolve(self.database, name), resolve(self.database, other_name)
+        return self.paths_between(resolve(self.database, name), resolve(self.database, other_name), limit)
+
+    def paths_between(self, first: Entity, last: Entity, limit: int) -> "list[Path]":
         with self._loading:
             finder = self._path_finder
         return finder.paths(first, last, limit)

@@ -1,7 +1,8 @@
 """What a document's places say of its names: whose Senate it is, and which Georgia, Washington or Perth."""
 
 import re
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from kgpipe.link.names.institutions import split_owner
@@ -37,11 +38,17 @@ class Geography:
         for cluster, key in self._keys.items():
             if (place := gazetteer().places.get(key)) and len(place.countries) == 1:
                 self._countries[cluster] = place.countries[0]
+        self._owners = defaultdict[str, set[str]](set)  # of each generic name, where a name says so
         for cluster, naming in namings.items():
-            owned = split_owner(naming.main.key) if naming.kind == "organization" else None
-            if owned and len(countries := gazetteer().places[owned[0]].countries) == 1:
+            if not (owned := split_owner(naming.main.key)):
+                continue
+            self._owners[owned[1]].add(owned[0])
+            if naming.kind == "organization" and len(countries := gazetteer().places[owned[0]].countries) == 1:
                 self._countries[cluster] = countries[0]
-        self._votes = Counter(self._countries[m.cluster] for m in mentions if m.cluster in self._countries)
+        self._located = [
+            (m.start, self._countries[m.cluster]) for m in mentions if m.cluster in self._countries
+        ]
+        self._votes = Counter(country for _, country in self._located)
 
     def setting(self) -> list[Trait]:
         """The countries that the document is mostly about."""
@@ -62,15 +69,13 @@ class Geography:
         if owner := next(filter(None, map(self._attached_owner, positions)), None):
             yield "owner", owner, STATED
             return
-        key = self._namings[cluster].main.key
-        named = {o[0] for n in self._namings.values() if (o := split_owner(n.main.key)) and o[1] == key}
-        votes = self._votes.copy()
-        for own in (self._mentions[position] for position in positions):
-            for other in self._mentions:
-                if other.cluster in self._countries and abs(other.start - own.start) < _NEARBY:
-                    votes[self._countries[other.cluster]] += _NEARBY_VOTES
+        named, votes = self._owners[self._namings[cluster].main.key], self._votes.copy()
+        for start in (self._mentions[position].start for position in positions):
+            first, last = (bisect_left(self._located, (at,)) for at in (start - _NEARBY + 1, start + _NEARBY))
+            for _, country in self._located[first:last]:
+                votes[country] += _NEARBY_VOTES
         if len(named) == 1 or votes:
-            yield "owner", named.pop() if len(named) == 1 else votes.most_common(1)[0][0], INFERRED
+            yield "owner", min(named) if len(named) == 1 else votes.most_common(1)[0][0], INFERRED
         around = [country for country, _ in votes.most_common(_COUNTRIES_AROUND)] + sorted(self._regions)
         yield from (("around", place, INFERRED) for place in around[: 2 * _COUNTRIES_AROUND])
 

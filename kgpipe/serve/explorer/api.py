@@ -1,6 +1,5 @@
 """The questions that the page asks about a graph. They are internal, and change with the page."""
 
-import threading
 from collections import Counter
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -11,8 +10,7 @@ from kgpipe.serve.browse.overview import overview
 from kgpipe.serve.explorer.request import NotFound, Request, Routes
 
 if TYPE_CHECKING:
-    from kgpipe.serve.paths import PathFinder
-    from kgpipe.serve.search.index import Index
+    from kgpipe.serve.retrieval import Retrieval
 
 _FACTS_AT_FIRST = 60
 _FACTS_A_PAGE = 50
@@ -22,7 +20,6 @@ _MATCHES = 10
 _PATHS = 3
 _EDGES_A_CLICK = 18
 _ENTITIES_ON_THE_MAP = 30
-_INDEXING = threading.Lock()
 
 
 def _version(db: Database, request: Request) -> object:
@@ -170,34 +167,21 @@ def _with_passages(db: Database, steps: list[merges.Step]) -> list[object]:
 
 
 @lru_cache(maxsize=1)
-def _index(db: Database) -> "Index":
-    from kgpipe.serve.search.progress import open_index
+def _retrieval(db: Database) -> "Retrieval":
+    from kgpipe.serve.retrieval import Retrieval  # slow to import, and most visits never need it
 
-    return open_index(db.snapshot)
-
-
-@lru_cache(maxsize=1)
-def _path_finder(db: Database) -> "PathFinder":
-    from kgpipe.serve.paths import PathFinder  # SciPy is slow to import
-
-    return PathFinder(_index(db).entities, db)
+    return Retrieval(db.snapshot, database=db)
 
 
 def _answers(db: Database, request: Request) -> object:
-    from kgpipe.serve.search.candidates import check_question
-    from kgpipe.serve.search.hits import search
-
-    check_question(question := request.text("q"))
-    with _INDEXING:
-        hits = search(_index(db), question, _CARDS_A_PAGE)
+    hits = _retrieval(db).search(request.text("q"), _CARDS_A_PAGE)
     links = [link for hit in hits for link in hit.chain]
     return {"hits": hits, "facts": facts.facts_by_id(db, {link.fact.fact_id for link in links if link.fact})}
 
 
 def _paths(db: Database, request: Request) -> object:
     first, last = _known(db, request.text("id")), _known(db, request.text("to"))
-    with _INDEXING:
-        paths = _path_finder(db).paths(first, last, _PATHS)
+    paths = _retrieval(db).paths_between(first, last, _PATHS)
     ids = {step.fact_id for path in paths for step in path.steps if step.fact_id}
     return {"first": first, "last": last, "paths": paths, "facts": facts.facts_by_id(db, ids)}
 
