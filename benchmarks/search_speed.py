@@ -21,6 +21,8 @@ import numpy as np
 from harness import run_python
 
 from kgpipe import Graph
+from kgpipe.serve.search.index import Index
+from kgpipe.serve.snapshot import Snapshot
 
 
 def timings(call: Callable[..., object], arguments: Sequence[tuple[str, ...]]) -> str:
@@ -67,7 +69,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             (f"What is the {a} of the {b} of {name}?",)
             for (a, b), name in zip(pairwise(labels), names, strict=True)
         ]
-        print(f"{graph.manifest['rows']['documents']:,} documents. All times are the processor's.")
+        documents, passages = graph.manifest["rows"]["documents"], Index(Snapshot.open(args.graph)).text.size
+        print(f"{documents:,} documents, {passages:,} passages. All times are the processor's.")
         print(f"indexing: {first.processor_seconds:.1f} s, {first.megabytes:,.0f} MB, {size:,.0f} MB on disk")
         print(f"a later `kgpipe search`: {again.processor_seconds:.1f} s, {again.megabytes:,.0f} MB")
         print("search:", timings(graph.search, questions))

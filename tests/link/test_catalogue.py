@@ -65,6 +65,11 @@ def test_two_entries_are_never_merged():
         ("JPMorgan Chase & Co.", "JPMorgan"),
         ("APPLE INC", "Apple"),
         ("Gantry", "Gantry Holdings"),
+        ("BAE Systems plc", "BAE Systems"),
+        ("McDonald's Corporation", "McDonald's"),
+        ("Halden Marine Aktiengesellschaft", "Halden Marine"),
+        ("Sberbank of Russia OJSC", "Sberbank"),
+        ("Pixar Animation Studios", "Pixar"),
     ],
 )
 def test_a_firm_is_found_under_its_legal_name(legal, written):
@@ -88,6 +93,23 @@ def test_a_lone_namesake_is_no_match(row, text):
 def test_a_description_that_fits_is_evidence():
     assert same_as(["[Ada Quill|PER], a dentist, sued."], "1,Ada Quill,,PER,dentist") == ["1"]
     assert same_as(["[Delta|ORG] opened a bakery in [Leeds|LOC]."], "1,Delta Ltd,,,bakery in Leeds") == ["1"]
+
+
+def test_a_word_of_the_same_trade_bears_a_description_out():
+    documents = ["[Tarvex|ORG] sold more chips.", "[Tarvex|ORG] shipped its chips."]
+    assert same_as(documents, "1,Tarvex Inc.,,,semiconductor maker") == ["1", "1"]
+    assert same_as(documents, "1,Tarvex Inc.,,,candle maker") == ["", ""]
+
+
+def test_a_well_known_name_goes_only_to_an_entry_like_its_bearer():
+    assert same_as(["[Gucci|ORG] declined."], "1,Gucci S.p.A.,,,fashion house") == ["1"]
+    assert same_as(["[Gucci|ORG] declined."], "1,Gucci LLC,,,dog grooming salon") == [""]
+
+
+def test_initials_need_a_description_that_fits():
+    documents, name = ["[HMW|ORG] built two ferries."], "Halden Marine Works Ltd"
+    assert same_as(documents, f"1,{name},,,builder of ferries") == ["1"]
+    assert same_as(documents, f"1,{name},,,") == [""]
 
 
 def test_popularity_chooses_unless_the_text_says_otherwise():

@@ -78,6 +78,11 @@ PLAYER = "[Daniel Okoro|PER] (born 19 August 1998) is an English footballer at [
             ["The [Democratic Party|ORG] of [Obama|PER].", "The [Iowa Democratic Party|ORG] of [Obama|PER]."],
         ),
         ("ab", ["[Liga Norte|MISC] has [Betis|ORG].", "[Liga Norte B|MISC] has [Betis|ORG]."]),
+        ("ab", ["The [Council of Europe|ORG] met.", "The [European Council|ORG] met."]),
+        ("ab", ["The [climber|PER] fell on the ridge.", "The [climbers|PER] fell on the ridge."]),
+        ("aab", [*["[Tarvexit|MISC] divides them."] * 2, "The [Tarvexit Party|ORG] won."]),
+        ("aaa", [*["[Tarvexit|ORG] divides them."] * 2, "The [Tarvexit Party|ORG] won."]),
+        ("ab", ["[Halden Rovers|ORG] of [Ostia|LOC].", "[Halden Rovers Academy|ORG] of [Ostia|LOC]."]),
         ("ab", ["[He|PER] left.", "[He|PER] left."]),
         ("ab", ["The [company|ORG] sells soap.", "The [company|ORG] mines zinc."]),
         ("aa", ["[hypertension|MISC] in rats.", "[Hypertension|MISC] of the lung."]),
@@ -228,3 +233,9 @@ def test_a_crowded_surname_takes_few_comparisons_and_still_finds_its_match():
     assert scorer.comparisons < 10 * len(profiles)
     people = [entity.members for entity in linked if entity.type == "PER"]
     assert sorted(people) == sorted(tuple(sorted([(str(n), 0), (str(n + 200), 0)])) for n in range(200))
+
+
+def test_a_name_does_not_join_its_start_to_its_end():
+    names = "Tarvex", "Quorla", "Tarvex Quorla"
+    start, end, whole = pattern([f"[{name}|MISC] runs on [Zenith|ORG] mainframes." for name in names])
+    assert start != end and whole in (start, end)

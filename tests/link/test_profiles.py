@@ -70,7 +70,7 @@ def test_the_way_a_file_was_saved_changes_no_profile():
 
 def test_descriptions_and_pronouns_borrow_a_name():
     marked = "The [coach|PER] [Ada Quill|PER] said [she|PER] and the [players|PER] knew [their|PER] job."
-    assert [p.key for p in profiles_of([marked])] == ["ada quill"] * 3 + ["player"] * 2
+    assert [p.key for p in profiles_of([marked])] == ["ada quill"] * 3 + ["players"] * 2
 
 
 def facts_and_keys(marked, relations):

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from math import log
 
-from kgpipe.link.catalogue.lookup import ALIAS, PART, Filed
+from kgpipe.link.catalogue.bearers import known_bearers
+from kgpipe.link.catalogue.lookup import ALIAS, INITIALS, PART, Filed, without_company
 from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.names.descriptions import head_noun, places_named, towns_named
 from kgpipe.link.names.folding import fold
 from kgpipe.link.names.keys import has_legal_form, word_set
-from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, is_ordinary, localities, vocabulary
+from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, is_ordinary, localities, trades, vocabulary
 from kgpipe.link.profiles.surroundings import words_of
 from kgpipe.link.profiles.traits import FORMS, STATED
 
@@ -16,7 +17,8 @@ Clue = tuple[float, str]
 
 _VAGUE = word_set(
     """company firm corporation business organization organisation group multinational based headquartered
-    customer client supplier vendor partner account employee person people"""
+    customer client supplier vendor partner account employee person people maker manufacturer producer
+    provider operator service services products"""
 )
 _LEAST_RARITY = 3
 _STEM = 5  # letters
@@ -25,12 +27,14 @@ _USUAL_POPULARITY = 1000
 
 def clues(filed: Filed, candidate: Candidate, is_main: bool, written: Iterable[str]) -> list[Clue]:
     """`written` has the candidate's names as its documents spell them."""
+    # "Grace and Company" is no other name than "Grace & Co.", though a public list may have Grace itself.
+    is_main |= filed.entry.popularity is None and filed.key == without_company(candidate.key)
     found = [*_of_name(filed, candidate, is_main, set(map(fold, written))), *_of_kind(filed, candidate)]
     if (popularity := filed.entry.popularity) is not None:
         fame = min(0.6 * log((popularity + 30) / _USUAL_POPULARITY), 3.0)
         found.append((fame, "it is well known" if fame > 0 else "it is little known"))
     if filed.entry.description:
-        found += _of_description(filed, candidate)
+        found += _of_description(filed, candidate, is_main)
     return found
 
 
@@ -55,7 +59,9 @@ def _of_name(filed: Filed, candidate: Candidate, is_main: bool, written: set[str
         yield -1.5, "many things bear that name"
     elif candidate.kind == "person" and entry.popularity is not None:
         yield -0.4 * log(1 + known.surnames.get(key.rpartition(" ")[2], 0)), "many share the surname"
-    if filed.match == PART:
+    if filed.match == INITIALS:
+        yield (-1.0 if candidate.shape == "acronym" else -8.0), "another firm may share those initials"
+    elif filed.match == PART:
         yield -1.0, "another firm may share that part"
     elif filed.match == ALIAS and entry.popularity is not None:  # a public list has aliases of every sort
         is_like = candidate.shape in ("acronym", "place") or set(key.split()) & set(fold(entry.name).split())
@@ -78,7 +84,7 @@ def _of_kind(filed: Filed, candidate: Candidate) -> Iterator[Clue]:
         yield (-3.0 if " " in filed.key else -5.0), "the types differ"
 
 
-def _of_description(filed: Filed, candidate: Candidate) -> Iterator[Clue]:
+def _of_description(filed: Filed, candidate: Candidate, is_main: bool) -> Iterator[Clue]:
     description, traits = filed.entry.description, candidate.prominent_traits
     head, where = head_noun(description), list(_of_places(filed, candidate))
     yield from where
@@ -87,13 +93,7 @@ def _of_description(filed: Filed, candidate: Candidate) -> Iterator[Clue]:
             is_same = FORMS[head] == max(traits["form"], key=traits["form"].__getitem__)
             yield (1.0, f"both are a {head}") if is_same else (-4.0, f"the text's is no {head}")
         return
-    known, context = gazetteer(), candidate.context
-    described = {
-        word[:_STEM]: (rarity, word)
-        for word in words_of(description)
-        if (rarity := vocabulary().rarity.get(word, UNSEEN_RARITY)) >= _LEAST_RARITY
-        if not (word in _VAGUE or word in known.places or word in known.demonyms or word in filed.key.split())
-    }
+    context, described = candidate.context, _telling_words(description, filed.key)
     roles = {role for role in traits.get("role", ()) if role not in _VAGUE}
     around = " ".join(
         [*roles, *traits.get("employer", ()), *context.neighbours, *context.words, *context.topic]
@@ -101,11 +101,55 @@ def _of_description(filed: Filed, candidate: Candidate) -> Iterator[Clue]:
     if shared := sorted(described[stem] for stem in described.keys() & {w[:_STEM] for w in around.split()}):
         support = sum(rarity for rarity, _ in shared) / UNSEEN_RARITY
         yield 2 * min(support, 1.5), f"its documents speak of “{shared[-1][1]}”, as its description does"
+    elif candidate.kind == "organization" and (word := _word_of_trade(description, around)):
+        yield 0.5, f"its documents speak of “{word}”, which fits its description"
+    elif candidate.kind == "organization" and _is_known_bearer(filed):
+        yield 0.5, "a well-known bearer of the name fits its description"
     elif described and not any(weight > 1 for weight, _ in where):
-        is_shared_name = candidate.kind != "organization" or is_ordinary(filed.key) or filed.match == PART
-        yield (-2.2 if is_shared_name else -1.2), "nothing in its documents fits the description"
+        yield _cost_of_silence(filed, candidate, is_main), "nothing in its documents fits the description"
         if roles and head not in _VAGUE:
             yield -1.0, f"the text calls it {min(roles)}, not {head}"
+
+
+def _telling_words(description: str, key: str) -> dict[str, tuple[int, str]]:
+    """By stem, each with its rarity."""
+    known = gazetteer()
+    return {
+        word[:_STEM]: (rarity, word)
+        for word in words_of(description)
+        if (rarity := vocabulary().rarity.get(word, UNSEEN_RARITY)) >= _LEAST_RARITY
+        if not (word in _VAGUE or word in known.places or word in known.demonyms or word in key.split())
+    }
+
+
+def _is_known_bearer(filed: Filed) -> bool:
+    """Whether a private list describes its entry as Wikidata does a bearer of the name."""
+    if filed.entry.popularity is not None:
+        return False
+    ours, theirs = filed.entry.description, " ".join(known_bearers(filed.key))
+    shared = _telling_words(ours, filed.key).keys() & _telling_words(theirs, filed.key).keys()
+    return bool(shared or _word_of_trade(ours, " ".join(words_of(theirs))))
+
+
+def _cost_of_silence(filed: Filed, candidate: Candidate, is_main: bool) -> float:
+    """Of documents that bear out nothing of a description: the more, the likelier a namesake is."""
+    key = filed.key
+    if candidate.kind != "organization":
+        return -2.2
+    is_shared = is_ordinary(key) or filed.match in (PART, INITIALS) or not is_main
+    if filed.entry.popularity is None:
+        # One document may name a firm in passing, but several would have told what it does.
+        if candidate.size > 1 and (is_shared or " " not in key):
+            return -3.0
+        if " " not in key and (key in vocabulary().rarity or known_bearers(key)):
+            return -3.0
+    return -2.2 if is_shared else -1.2
+
+
+def _word_of_trade(description: str, around: str) -> str | None:
+    """One from the description's line of business: "chips", for a maker of semiconductors."""
+    described = {trades()[word] for word in words_of(description) if word in trades()}
+    return min((word for word in around.split() if trades().get(word) in described), default=None)
 
 
 def _of_places(filed: Filed, candidate: Candidate) -> Iterator[Clue]:

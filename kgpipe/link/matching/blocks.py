@@ -54,7 +54,9 @@ def block_entries(
             short_names |= variants(key, candidate.kind)
         if candidate.shape != "description" and len(key) > 3:
             blocks.append(_SOUND + sound_of(key))
-        if candidate.kind != "person" and (owned := split_owner(key)):
+        owned = split_owner(key) if candidate.kind != "person" else None
+        # A continent has no government, so its bodies' names are proper: Council of Europe, European Council.
+        if owned and gazetteer().places[owned[0]].countries:
             blocks.append(f"{_OWNED}{owned[0]}|{sorted(set(owned[1].split()) - FUNCTION_WORDS)}")
     for block in dict.fromkeys(blocks):
         yield BlockEntry(block, candidate.id, "", 0, packed)

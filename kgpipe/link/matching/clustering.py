@@ -6,6 +6,7 @@ candidate never bridges two that conflict.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from kgpipe.link.matching.candidates import Candidate
 from kgpipe.link.matching.description import HUB, Votes, describe
@@ -21,7 +22,7 @@ from kgpipe.link.matching.rows import (
     Summary,
 )
 from kgpipe.link.matching.setup import Setup
-from kgpipe.link.names.variants import names_clash
+from kgpipe.link.names.variants import names_clash, variants
 
 _NAMES_CHECKED = 64
 
@@ -41,6 +42,8 @@ class _Cluster:
         if basis == ONE_READING and max(ours.size, theirs.size) >= HUB:
             return True
         people = ours.kind == theirs.kind == "person"
+        if not people and _splits_a_name(self.keys, other.keys, ours.kind):
+            return True
         # Names that a cluster holds already were put there by the user, or have passed this test.
         return any(
             names_clash(key, other_key, people)
@@ -54,6 +57,17 @@ class _Cluster:
         self.whole.absorb(other.whole)
         self.parts += other.parts
         self.keys = list(dict.fromkeys(self.keys + other.keys))[:_NAMES_CHECKED]
+
+
+def _splits_a_name(keys: list[str], others: list[str], kind: str) -> bool:
+    """Whether one side has a name's start and the other its end. Ford Taurus is not both Ford and Taurus."""
+    for name in (*keys, *others):
+        if len(parts := {k: m for k, m in variants(name, kind).items() if m in ("start", "end")}) < 2:
+            continue
+        for key, other in product(parts.keys() & keys, parts.keys() & others):
+            if parts[key] != parts[other] and set(key.split()).isdisjoint(other.split()):
+                return True
+    return False
 
 
 def label_candidate(

@@ -24,6 +24,7 @@ _STRONG = frozenset(
     }
 )
 _PARTIAL = frozenset({"surname", "given", "start", "end", "short_form", "generation"})
+_CUT = ("start", "end")
 _NOT_COMPARED = frozenset({APART, ALIAS, FORMER, "around", "article"})
 _ALIASES = ("alias", "stated_alias")
 _DATE_SLOTS = ("born", "died", "founded", "date")
@@ -70,6 +71,11 @@ def name_features(match: str, short: Candidate, long: Candidate, attested: int) 
             features["told_apart"] = min(1.0, 2 * apart)
         if attested and match != "short_form":
             features["attested"] = 1.0
+        if not attested and match in _CUT and not short.context.documents.isdisjoint(long.context.documents):
+            features["read_apart"] = 1.0  # the model saw both names in one text, and kept them apart
+        if match == "designator" and (short.kind, long.kind) == ("other", "organization"):
+            # A body named after a cause or a product. The model seldom mistypes the body itself twice.
+            features["named_after"] = min(log1p(short.size), 2.0)
         if match == "acronym":
             features["two_letters"] = float(len(short.key) == 2)
             # The more often an acronym is used, the surer it is that some document spells it out.

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from cleanco.termdata import terms_by_type
 
 from kgpipe.link.names.folding import fold
-from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, vocabulary
+from kgpipe.link.names.lexicon import UNSEEN_RARITY, gazetteer, institutions, vocabulary
 
 Shape = Literal[
     "place", "full", "bare", "acronym", "word", "words", "generic", "term", "description", "pronoun"
@@ -90,7 +90,7 @@ def read_name(surface: str, kind: str) -> Name:
     if kind != "person" and (place := places.get(plain) or places.get(plain.removeprefix("state of "))):
         return Name(place.key, "place")
     if head := _calendar_word(surface, tokens) if kind == "other" else _described_as(surface, tokens, kind):
-        return Name(head if head.endswith("ss") else head.removesuffix("s"), "description")
+        return Name(head, "description")
     tokens = _personal_name(surface, tokens) if kind == "person" else _without_legal_form(tokens, kind)
     key = " ".join(_standard_spelling(tokens, surface))
     if kind == "person":
@@ -136,7 +136,7 @@ def core_of(surface: str, kind: str) -> str:
         words[-1] in _LEADING or (kind == "organization" and _SCORE.fullmatch(words[-1]))
     ):
         words.pop()
-    start = int(len(words) > 1 and words[0] in _OPENING and not surface.istitle())
+    start = int(len(words) > 1 and words[0] in _OPENING and (kind == "place" or not surface.istitle()))
     while start < len(words) - 1 and words[start] in _LEADING:
         start += 1
     capital = next((i for i in range(start, len(words)) if not words[i].islower()), start)
@@ -186,8 +186,17 @@ def _described_as(surface: str, tokens: list[str], kind: str) -> str | None:
             or (is_plain and vocabulary().rarity.get(head, UNSEEN_RARITY) < _COMMON)
         ):
             return head
+    if has_legal_form(surface, kind) or (kind == "organization" and _is_in_down_style(surface, head)):
+        return None
     is_lower_case = head in _WORD.findall(surface) or surface.startswith(("a ", "an "))
     return head if is_plain and is_lower_case else None
+
+
+def _is_in_down_style(surface: str, head: str) -> bool:
+    """Many newspapers leave the noun of a body's name in lower case: the Labour party."""
+    *modifiers, last = surface.removeprefix("the ").removeprefix("The ").split() or [""]
+    is_body = last == head and head in institutions().heads
+    return is_body and bool(modifiers) and all(word[0].isupper() for word in modifiers)
 
 
 def _personal_name(surface: str, tokens: list[str]) -> list[str]:
@@ -219,14 +228,14 @@ def _is_given_name(word: str) -> bool:
 
 
 @cache
-def _legal_forms() -> frozenset[str]:
+def legal_forms() -> frozenset[str]:
     forms = {fold(term) for terms in terms_by_type.values() for term in terms} | {"se", "pty"}
     # "Company" and its like can be half of a name, as in the Virginia Company.
     return frozenset(forms - {"company", "corporation", "private", "unlimited"})
 
 
 def _without_legal_form(tokens: list[str], kind: str) -> list[str]:
-    while kind != "place" and len(tokens) > 1 and tokens[-1] in _legal_forms():
+    while kind != "place" and len(tokens) > 1 and tokens[-1] in legal_forms():
         rest = tokens[:-2] if tokens[-2] == "and" and len(tokens) > 2 else tokens[:-1]
         if " ".join(rest) in gazetteer().places or (kind != "organization" and len(tokens[-1]) < 3):
             break

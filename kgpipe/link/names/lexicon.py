@@ -94,5 +94,11 @@ def noun_kinds() -> dict[str, str]:
     return {row[0]: row[1] for row in _rows("nouns.tsv")}
 
 
+@cache
+def trades() -> dict[str, str]:
+    """The line of business that a word belongs to. The table is model-written."""
+    return {word: trade for trade, words in _rows("trades.tsv") for word in words.split()}
+
+
 def _rows(table: str) -> list[list[str]]:
     return [line.split("\t") for line in (DATA / table).read_text("utf-8").splitlines()[1:]]

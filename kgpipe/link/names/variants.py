@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from kgpipe.link.names.institutions import members_of, split_owner
 from kgpipe.link.names.keys import FUNCTION_WORDS, GENERATIONS, RANKS, numbers_in, word_set
-from kgpipe.link.names.lexicon import gazetteer, vocabulary
+from kgpipe.link.names.lexicon import gazetteer, institutions, vocabulary
 
 _PARTICLES = word_set("al el bin ibn ben van von de der den da di del della du la le lo dos")
 _SKIPPED = GENERATIONS | _PARTICLES
@@ -99,7 +99,8 @@ def _of_thing(tokens: list[str], kind: str) -> Iterator[tuple[list[str], str]]:
         if cut not in (1, 2, len(tokens) - 1) or head[-1] in FUNCTION_WORDS or len(tail[-1]) == 1:
             continue
         # A whole name and a further noun name a part or an office: the Boston University Press.
-        if cut == 1 or tail[0] in FUNCTION_WORDS or tail[-1] not in vocabulary().ordinary:
+        is_noun = tail[-1] in vocabulary().ordinary or tail[-1] in institutions().heads
+        if cut == 1 or tail[0] in FUNCTION_WORDS or not is_noun:
             yield head, "start"
         region = gazetteer().places.get(" ".join(head))
         is_branch = region and region.is_region and len(tail) > 1  # the Iowa Democratic Party

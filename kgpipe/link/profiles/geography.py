@@ -43,7 +43,10 @@ class Geography:
             if not (owned := split_owner(naming.main.key)):
                 continue
             self._owners[owned[1]].add(owned[0])
-            if naming.kind == "organization" and len(countries := gazetteer().places[owned[0]].countries) == 1:
+            if (
+                naming.kind == "organization"
+                and len(countries := gazetteer().places[owned[0]].countries) == 1
+            ):
                 self._countries[cluster] = countries[0]
         self._located = [
             (m.start, self._countries[m.cluster]) for m in mentions if m.cluster in self._countries

@@ -10,8 +10,10 @@ from scipy.special import expit
 from kgpipe.training.linking.examples import Example
 
 _AGAINST = ("conflict:", "doubt:", "kinds:", "common_name", "generic_name", "told_apart")
-# It guards names that are in hundreds of documents, which no labelled corpus is large enough to show.
-_FIXED = "short_is_commoner"
+_FIXED = (
+    "short_is_commoner",  # it guards names in hundreds of documents, which no labelled corpus shows
+    "kinds_differ:strong",  # labels part a club from its town, so a fit would part every mistyped name too
+)
 _FOR = ("agree:", "strong:", "weak:", "description:", "attested")
 
 
@@ -40,7 +42,7 @@ def fit_weights(examples: Sequence[Example], priors: Mapping[str, float], spread
     bounds: list[tuple[float | None, float | None]] = [
         (0 if name.startswith(_FOR) else None, 0 if name.startswith(_AGAINST) else None) for name in names
     ]
-    if _FIXED in column:
-        bounds[column[_FIXED]] = priors[_FIXED], priors[_FIXED]
+    for name in column.keys() & _FIXED:
+        bounds[column[name]] = priors[name], priors[name]
     fitted = minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds).x
     return {name: round(float(weight), 2) for name, weight in zip(names, fitted, strict=True)}
