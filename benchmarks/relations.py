@@ -13,15 +13,15 @@ import random
 import tempfile
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import run_python, write_corpus
-from kgpipe.extract.described import files
 
 from kgpipe import Graph
 from kgpipe.evaluation.metrics.scores import Score, score_sets
+from kgpipe.extract.described import files
 from kgpipe.labelled.docred import parse_docred
 from kgpipe.labelled.document import LabelledDocument
 from kgpipe.records import Mention
@@ -41,10 +41,20 @@ class Found(NamedTuple):
     spans: list[dict[str, int]]
 
 
-def build(corpus: Path, output: Path, relations: Iterable[Path]) -> float:
+def build(corpus: Path, output: Path, relations: Sequence[Path]) -> float:
     """Its processor seconds."""
-    flags = ["--relations", *relations] if relations else []
-    command = ["-m", "kgpipe", "build", "--input", corpus, "--output", output, "--device=cpu", *flags]
+    flags: list[str | Path] = ["--relations", *relations] if relations else []
+    command: list[str | Path] = [
+        "-m",
+        "kgpipe",
+        "build",
+        "--input",
+        corpus,
+        "--output",
+        output,
+        "--device=cpu",
+        *flags,
+    ]
     return run_python(*command).processor_seconds
 
 
