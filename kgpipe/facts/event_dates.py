@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from kgpipe.facts.literals import parse_time
+from kgpipe.facts.literals import MONTH_PATTERN, parse_time
 from kgpipe.facts.relative_dates import DATE_PATTERN, resolve_date
 from kgpipe.records import Span
 
@@ -14,7 +14,17 @@ _FURTHEST = 60  # characters from a date between the ends to the second
 _NARRATIVE = 400  # characters in which a year sets the time of what follows
 _MOST_DAYS_BACK = 300  # further back, a date without its year more likely lies ahead
 
-_DATED = re.compile(rf"\b(?>{DATE_PATTERN})\b(?!['’]s|[-–—/]\d)", re.IGNORECASE)
+_DATED = re.compile(
+    rf"\b(?>{DATE_PATTERN}|(?:last|this) week(?! of\b))\b(?!['’]s|[-–—/]\d| ?(?:m|met(?:re|er)s?)\b)",
+    re.IGNORECASE,
+)
+_PART_OF_A_DAY = re.compile(r"\b(?:this (?:morning|afternoon|evening)|tonight|(last night))\b", re.IGNORECASE)
+_DAY_IN_BRACKETS = re.compile(rf"(?<=day) \(((?:\d+\w* )?(?i:{MONTH_PATTERN})\b[\w,. ]{{0,12}})\)")
+# These make a weekday another than the last.
+_BEFORE_WEEKDAY = re.compile(
+    r"\b(?:previous|preceding|ago|Black|Bloody|Cyber|Easter|Good|Palm|Ash|Super) +\Z"
+)
+_AFTER_WEEKDAY = re.compile(r"(?: [a-z]+)?,? (?:of )?(?:(?:last|next) week|\w+ weeks? (?:ago|earlier))\b")
 _NOT_THE_TIME = re.compile(
     r"\b(?:since|from|until|till|through|to|by|before|after|of|for|between|and|or|than|effective|an?|the|its"
     r"|his|her|their|every|each|about|around|over|nearly|almost|[a-z]+ty)[ -]+\Z",
@@ -99,6 +109,8 @@ def date_as_object(text: str, position: int, words: str, today: str | None) -> s
 
 def _resolved(text: str, position: int, words: str, is_planned: bool, today: str | None) -> str | None:
     """The date that these words give at this place of the text, if there is little doubt of it."""
+    if words.lower().endswith(" week"):
+        return _week(today, is_last=words.lower().startswith("last"))
     date = resolve_date(words, today, is_planned)
     if not (date and today) or parse_time(words) or re.search(r"(?i)\b(?:last|this|next|ago)\b", words):
         return date
@@ -109,6 +121,15 @@ def _resolved(text: str, position: int, words: str, is_planned: bool, today: str
     years = _YEAR.findall(text, max(0, position - _NARRATIVE), position)
     is_narrated = bool(years) and years[-1] not in (date[:4], today[:4])
     return None if is_narrated or days_back > _MOST_DAYS_BACK else date
+
+
+def _week(today: str | None, is_last: bool) -> str | None:
+    """The month that holds all of it, or else the year, whether it begins on Sunday or on Monday."""
+    if not today or len(today) < 10 or not "1000" < today < "9000":
+        return None
+    monday = _day(today) - datetime.timedelta(_day(today).weekday() + 7 * is_last)
+    first, last = ((monday + datetime.timedelta(days)).isoformat() for days in (-1, 6))
+    return next((first[:length] for length in (7, 4) if first[:length] == last[:length]), None)
 
 
 def _day(date: str) -> datetime.date:
@@ -122,7 +143,9 @@ def _date_in(sentence: str, first: Span, second: Span) -> tuple[str, bool] | Non
         has_end = any(aside.start() <= end.start < aside.end() and end.end for end in (first, second))
         return aside[0] if has_end else " " * len(aside[0])
 
-    sentence = _ASIDE.sub(without_aside, sentence)
+    # Each of these keeps the offsets.
+    sentence = _PART_OF_A_DAY.sub(lambda m: ("yesterday" if m[1] else "today").rjust(len(m[0])), sentence)
+    sentence = _ASIDE.sub(without_aside, _DAY_IN_BRACKETS.sub(r", \1 ", sentence))
     cuts = [0, *(match.start() for match in _CLAUSE_BREAK.finditer(sentence)), len(sentence)]
     start, end = next((start, end) for start, end in pairwise(cuts) if end > second.start)
     found = list(_candidates(sentence, Span(start, end), first, second))
@@ -141,6 +164,10 @@ def _candidates(sentence: str, clause: Span, first: Span, second: Span) -> Itera
         )
         if _NOT_THE_TIME.search(before) or (
             needs_preposition and not _AT.search(before) and "ago" not in words
+        ):
+            continue
+        if words.lower().endswith("day") and (
+            _BEFORE_WEEKDAY.search(before) or _AFTER_WEEKDAY.match(sentence, match.end())
         ):
             continue
         if _DATE_OF_REPORT.match(before) and not clause.start <= first.start < position:

@@ -47,6 +47,18 @@ def tables(*stories, **thresholds):
         (f"{ADA} said on Tuesday that she met {BEN} on Monday.", MONDAY),
         (f"{ADA} said she met {BEN} on Monday.", MONDAY),
         (f"{ADA} will succeed {BEN} on 1 June.", "2024-06-01"),
+        (f"{ADA} met {BEN} this morning.", WEDNESDAY),
+        (f"Last night, {ADA} met {BEN}.", "2024-03-12"),
+        (f"{ADA} met {BEN} last week.", "2024-03"),
+        (f"{ADA} met {BEN} earlier this week.", "2024-03"),
+        (f"{ADA} met {BEN} on Tuesday last week.", "2024-03"),
+        (f"{ADA} met {BEN} on Tuesday (March 5).", "2024-03-05"),
+        (f"{ADA} met {BEN} on Monday two weeks ago.", None),
+        (f"{ADA} met {BEN} a week ago Monday.", None),
+        (f"{ADA} met {BEN} the previous Monday.", None),
+        (f"{ADA} met {BEN} on Easter Sunday.", None),
+        (f"{ADA} beat {BEN} in 1500 metres.", None),
+        (f"{ADA} criticised last night's speech by {BEN}.", None),
         (f"{ADA} met {BEN}.", None),
         (f"{ADA} said on Monday that she had met {BEN}.", None),
         (f"{ADA} said on Monday she had met {BEN}.", None),
@@ -84,6 +96,12 @@ def test_without_the_documents_date_only_a_full_one_counts():
     for words, date in (("on Monday", None), ("on 3 March", None), ("in May 2019", "2019-05")):
         (fact,), *_ = tables(Story("d", (f"{ADA} met {BEN} {words}.", ("ada", "met", "ben", 0.9))))
         assert fact["valid_from"] == date
+
+
+@pytest.mark.parametrize(("today", "date"), [("2024-03-06", "2024"), ("2024-01-10", None), ("2024-03", None)])
+def test_a_week_is_dated_by_what_holds_all_of_it(today, date):
+    (fact,), *_ = tables(Story("d", (f"{ADA} met {BEN} last week.", ("ada", "met", "ben", 0.9)), date=today))
+    assert fact["valid_from"] == date
 
 
 def test_an_event_never_ends():
