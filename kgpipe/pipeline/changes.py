@@ -28,6 +28,7 @@ from kgpipe.store.changes import (
 from kgpipe.store.differences import buckets_of, comparable, differences, having, stacked
 from kgpipe.store.manifest import Manifest
 from kgpipe.store.parquet import read_parquet
+from kgpipe.store.rdf.labels import relation_labels
 from kgpipe.store.rdf.vocabulary import relation_iri
 from kgpipe.store.segments import segments_of
 from kgpipe.store.tables import TABLE_KEYS, TABLE_NAMES
@@ -155,9 +156,11 @@ def _entry(task: Task, previous: Manifest, manifest: Manifest) -> Entry:
         "rows": dict(sorted(groups["change_rows"].items())),
         "keys_only": False,
     }
+    schema = Schema.from_manifest(previous)
+    if (labels := relation_labels(schema)) != relation_labels(run.schema):
+        entry["former_labels"] = labels
     # A relation that is new changes no earlier triple.
     if previous.get("rdf_fingerprint") != run.rdf_fingerprint(previous["schema"]["relations"]):
-        schema = Schema.from_manifest(previous)
         relations = sorted(relation_iri(schema, name) for name in schema.relations)
         entry["former_rdf"] = {"base_iri": previous["options"]["base_iri"], "relations": relations}
     return entry

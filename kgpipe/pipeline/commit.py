@@ -28,6 +28,7 @@ from kgpipe.store.manifest import (
 )
 from kgpipe.store.parquet import parquet_bytes
 from kgpipe.store.query_cache import forget_graph
+from kgpipe.store.rdf.labels import label_shard
 from kgpipe.store.rdf.triples import snapshot_table
 from kgpipe.store.storage import LocalStorage, read_if_present
 from kgpipe.store.tables import TABLE_NAMES, table_schema
@@ -107,6 +108,8 @@ def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:
             task.write(name, paths[0], parquet_bytes(table_schema(name).empty_table()))
     named = task.triples("snapshot", snapshot_table([run.number]))["graph"]
     task.write("rdf/graph", f"{snapshot_folder(run.name)}/rdf/graph-snapshot-00000.nt.gz", named)
+    if labels := label_shard(run.schema):
+        task.write("rdf/graph", f"{snapshot_folder(run.name)}/rdf/graph-relations-00000.nt.gz", labels)
     rdf = {kind: sorted(tally.files[f"rdf/{kind}"]) for kind in ("graph", "provenance")}
     rdf["provenance"] += [segment.rdf_file for segment in segments]
     checksums = {path: value for files in tally.files.values() for path, value in files.items()}

@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
+from pyoxigraph import Store
 from pyshacl import validate
+from rdflib import OWL, RDFS
 
 from kgpipe import Document, Extractor, Graph, KgpipeError
 from kgpipe.cli.build_flags import build_parser, make_request
@@ -43,6 +45,7 @@ DEAL = "Norvane Systems", "acquired", "Tellwick Software"
 ROUND = "Vesk Foods", "raised", "40000000"
 LOAN = "Keel Bank", "sued", "Vesk Foods"
 SUITS = {("Ada Quill", "sued", "Norvane Systems"), LOAN}
+LABELS = f'SELECT ?label {{ ?p <{RDFS.label}> ?label FILTER(CONTAINS(STR(?p), "relation/")) }}'
 
 
 def write(path, text):
@@ -165,7 +168,7 @@ def test_adding_relations_runs_no_model_and_equals_a_fresh_build(built, tmp_path
     assert graph.ids() == ids and all(fact in graph.rows("facts") for fact in facts)
     # Though no older snapshot is kept, a triple store can follow.
     code, patch, _ = run("diff", graph.path, "--format", "patch", "--no_provenance")
-    assert (code, patch.count("relation/sued"), patch.count("relation/acquired")) == (0, 2, 0)
+    assert (code, patch.count("relation/sued"), patch.count("relation/acquired")) == (0, 3, 0)
 
 
 def test_only_a_new_wording_is_read_for(graph, asked):
@@ -184,6 +187,34 @@ def test_only_a_new_wording_is_read_for(graph, asked):
     assert asked == [] and ROUND not in described(graph)
     assert described(graph)[DEAL[0], "bought", DEAL[2]]["predicate_label"] == "took over"
     assert b"<https://example.org/b>" in graph.triples()
+
+
+def test_the_properties_have_labels_which_a_triple_store_can_follow(graph, tmp_path):
+    query = "SELECT ?label { rel:sued rdfs:label ?label }"
+    for name in ("parquet", "turtle"):
+        assert run("export", graph.path, "--format", name, "--to", tmp_path / name)[0] == 0
+    assert Graph(graph.path).query(query) == Graph(tmp_path / "parquet").query(query) == [{"label": "sued"}]
+    assert 'rel:sued rdfs:label "sued"' in (tmp_path / "turtle").read_text("utf-8")
+
+    mapping = write(
+        Path("v.ttl"), f"<urn:kgpipe:vocab:relation/raised> <{OWL.equivalentProperty}> <urn:x:raised> ."
+    )
+    stores = {(): Store(), ("--vocabulary", mapping): Store()}
+
+    def follow(*since):
+        for flags, store in stores.items():
+            store.update(run("diff", graph.path, "--format", "sparql", *since, *flags)[1])
+            fresh = Store()
+            fresh.update(run("diff", graph.path, "--format", "sparql", "--since", 0, *flags)[1])
+            assert set(store) == set(fresh)
+        return [{row["label"].value for row in store.query(LABELS)} for store in stores.values()]
+
+    assert follow("--since", 0) == [{"acquired", "raised", "sued"}, {"acquired", "sued"}]
+    for label, flags in (('took "to" court', ()), ("sues", ("--erase", "Ada Quill"))):
+        graph.build("--relations", write(Path("mine.toml"), ALL + f"label = '{label}'"), *flags)
+        assert follow() == [{"acquired", "raised", label}, {"acquired", label}]
+    graph.build("--relations", write(Path("mine.toml"), RAISED))
+    assert follow() == [{"raised"}, set()]
 
 
 def test_a_changed_file_is_noticed_and_not_applied(graph, caplog):

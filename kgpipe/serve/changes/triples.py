@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgpipe.errors import KgpipeError
+from kgpipe.schema import Schema
 from kgpipe.serve.changes.history import History
 from kgpipe.serve.changes.rdf_files import changed_triples, stored_triples
 from kgpipe.serve.exports.terms import Terms
@@ -15,6 +16,7 @@ from kgpipe.store.changes import RDF_TABLES
 from kgpipe.store.differences import stacked
 from kgpipe.store.manifest import Manifest
 from kgpipe.store.rdf import vocabulary
+from kgpipe.store.rdf.labels import Label, relation_labels
 from kgpipe.store.rdf.ntriples import iris
 from kgpipe.store.rdf.triples import GRAPH, PROVENANCE, evidence_iris, snapshot_table
 
@@ -40,6 +42,7 @@ class TripleFeed:
         self._parts = (GRAPH, PROVENANCE) if provenance else (GRAPH,)
         self._tables = RDF_TABLES if provenance else tuple(_SUBJECTS)
         self._former = [entry["former_rdf"] for entry in history.entries if "former_rdf" in entry]
+        self._labels = set(relation_labels(Schema.from_manifest(history.manifest)))
 
     def batches(self) -> Iterator[Batch]:
         """For formats that must name each triple that they delete."""
@@ -67,6 +70,7 @@ class TripleFeed:
         else:
             if history.manifest["snapshot"]["number"] > 1:
                 yield from self._clear_all()
+                yield from self._label_batches(False, set().union(*self._former_labels()) - self._labels)
             yield from self._everything()
 
     def _named_changes(self) -> Iterator[Batch] | None:
@@ -95,6 +99,7 @@ class TripleFeed:
                     )
                 yield from _batches(False, sorted(deletions))
                 yield from _batches(True, sorted(additions))
+        yield from self._changed_labels()
         yield from self._snapshot()
 
     def _still_stated(self, facts: pa.Table) -> Iterator[bytes]:
@@ -150,7 +155,23 @@ class TripleFeed:
                 if name == "facts" and PROVENANCE in self._parts:
                     rows = rows.filter(pc.is_in(rows["fact_id"], again["evidence"][1]))
                     yield from _batches(True, self._lines(name, rows, [PROVENANCE]))
+        yield from self._changed_labels()
         yield from self._snapshot()
+
+    def _former_labels(self) -> list[set[Label]]:
+        """Each other set of labels that the store may hold."""
+        history = self._history
+        former = [entry["former_labels"] for entry in history.entries if "former_labels" in entry]
+        former += [relation_labels(Schema.from_manifest(history.compared))] if history.compared else []
+        return [{(iri, words) for iri, words in labels} for labels in former]
+
+    def _changed_labels(self) -> Iterator[Batch]:
+        former = self._former_labels()
+        yield from self._label_batches(False, set().union(*former) - self._labels)
+        yield from self._label_batches(True, self._labels - self._labels.intersection(*former))
+
+    def _label_batches(self, is_added: bool, labels: Iterable[Label]) -> Iterator[Batch]:
+        return _batches(is_added, (line.encode() for line in self._terms.labels(labels)))
 
     def _clear_all(self) -> Iterator[str]:
         """Only our properties of our ids, since a store may hold the user's own triples too."""
@@ -174,6 +195,7 @@ class TripleFeed:
         for name in self._tables:
             for rows in history.current(name):
                 yield from _batches(True, self._lines(name, rows))
+        yield from self._label_batches(True, self._labels)
         yield from self._snapshot()
 
     def _snapshot(self) -> Iterator[Batch]:

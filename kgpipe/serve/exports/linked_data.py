@@ -8,6 +8,7 @@ import pyoxigraph as ox
 from kgpipe.serve.exports.jsonld import write_jsonld
 from kgpipe.serve.exports.selection import Selection
 from kgpipe.serve.exports.terms import Terms
+from kgpipe.store.rdf.labels import relation_labels
 from kgpipe.store.rdf.triples import GRAPH, snapshot_table
 
 _BARE = {
@@ -29,6 +30,7 @@ def ntriples_blocks(selection: Selection, provenance: bool, terms: Terms | None 
     if snapshot.manifest["format_version"] > 1:
         number = snapshot_table([snapshot.manifest["snapshot"]["number"]])
         yield from terms.ntriples("snapshot", number)[GRAPH].to_pylist()
+    yield from terms.labels(relation_labels(snapshot.schema))
     for name, sql in (_BARE | _PROVENANCE if provenance else _BARE).items():
         for batch in selection.batches(sql):
             for part, lines in terms.ntriples(name, batch).items():

@@ -16,6 +16,7 @@ from kgpipe.serve.exports.selection import Selection
 from kgpipe.store.manifest import FORMAT_VERSION, MANIFEST, dump_manifest, parse_manifest
 from kgpipe.store.parquet import parquet_bytes
 from kgpipe.store.query_cache import forget_graph
+from kgpipe.store.rdf.labels import label_shard
 from kgpipe.store.rdf.triples import GRAPH, PROVENANCE, rdf_shards, snapshot_table
 from kgpipe.store.tables import TABLE_NAMES, conform, table_schema
 
@@ -77,6 +78,8 @@ def _write_files(selection: Selection, folder: Path, mode: int) -> bytes:
             rows[name] += len(table)
             write(name, f"{name}/part-{number:05d}.parquet", parquet_bytes(table))
             write_triples(name, number, table)
+    if labels := label_shard(snapshot.schema):
+        write(GRAPH, "rdf/graph-relations-00000.nt.gz", labels)
     write_triples("snapshot", 0, snapshot_table([stored["snapshot"]["number"]]))
     options = stored["options"]
     return dump_manifest(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from rdflib import OWL, RDF
 
 from kgpipe.errors import KgpipeError
 from kgpipe.schema import Schema
+from kgpipe.store.rdf.labels import Label, label_lines
 from kgpipe.store.rdf.triples import CLASSES, PROPERTIES, ntriples
 from kgpipe.store.rdf.vocabulary import prefixes, relation_iri, type_iri
 from kgpipe.text.decoding import decode_file
@@ -52,6 +53,7 @@ class Terms:
         self._schema = Schema(
             {name: replace(t, iri=same.get(types[name], t.iri)) for name, t in schema.types.items()}, renamed
         )
+        self._replaced = {*same, *inverse}
         self._fixed = {iri: same[iri] for iri in (*PROPERTIES, *CLASSES) if iri in same}
 
     def ntriples(self, name: str, table: pa.Table) -> dict[str, pa.Array]:
@@ -59,14 +61,19 @@ class Terms:
         if name == "facts" and self._turned:
             table = self._turn(table)
         parts = ntriples(name, table, self._schema, self.base_iri)
+        return {part: self._in_their_terms(lines) for part, lines in parts.items()}
+
+    def labels(self, labels: Iterable[Label]) -> list[str]:
+        """The lines for those properties that keep our term. The user's vocabulary labels its own."""
+        kept = (label for label in labels if label[0] not in self._replaced)
+        return list(self._in_their_terms(label_lines(kept)).to_pylist())
+
+    def _in_their_terms(self, lines: pa.Array) -> pa.Array:
         for ours, theirs in self._fixed.items():
             before = rf"\S+ {re.escape(RDF.type.n3())}" if ours in CLASSES else r"\S+"
             pattern = rf"^({before}) <{re.escape(ours)}> "
-            parts = {
-                part: pc.replace_substring_regex(lines, pattern, rf"\1 <{theirs}> ")
-                for part, lines in parts.items()
-            }
-        return parts
+            lines = pc.replace_substring_regex(lines, pattern, rf"\1 <{theirs}> ")
+        return lines
 
     def properties(self) -> list[str]:
         """All that a triple may have, as N-Triples terms."""
