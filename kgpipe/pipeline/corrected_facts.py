@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from kgpipe.facts.amounts import read_amount, stored_datatype
-from kgpipe.facts.literals import Literal, typed_literal
+from kgpipe.facts.literals import STRING, Literal, typed_literal
 from kgpipe.facts.rows import End, LinkedClaim, pair_key
-from kgpipe.link.catalogue.corrections import RIGHT_FACT, Correction, keys_of
+from kgpipe.link.catalogue.corrections import RIGHT_FACT, Correction, WrongFacts, keys_of
 from kgpipe.pipeline.ids import EntityId
 from kgpipe.pipeline.task import Task
 from kgpipe.records import Span
@@ -39,11 +40,14 @@ def names_of(entities: Mapping[Member, EntityId], mentions: pa.Table) -> Names:
 
 def mark_wrong(task: Task, claims: Iterable[LinkedClaim], names: Names) -> Iterator[LinkedClaim]:
     """A claim is wrong if anything that it implies is."""
-    wrong_facts, entailed = task.run.linking.wrong_facts, task.run.policy.logic.entailed
+    linking, entailed = task.run.linking, task.run.policy.logic.entailed
+    wrong_amounts = cache(lambda: WrongFacts([_with_plain_amount(row) for row in linking.corrections]))
     for claim in claims:
-        objects = names[claim.doc_id, claim.object_cluster]
+        wrong_facts, objects = linking.wrong_facts, names[claim.doc_id, claim.object_cluster]
         if value := claim.object_value:
-            objects = [*objects, value, value_in_words(value, stored_datatype(claim.object_datatype)[1])]
+            objects = [*objects, value]
+            if currency := stored_datatype(claim.object_datatype)[1]:  # as names, $5m and €5m are the same
+                wrong_facts, objects = wrong_amounts(), [value, value_in_words(value, currency)]
         ends = names[claim.doc_id, claim.subject_cluster], objects
         rules = {
             rule
@@ -89,7 +93,7 @@ def assert_right_fact(task: Task, rule: int, rows: Iterable[NamedEnds]) -> Itera
     subject, target = next((pair for pair in pairs if all(pair)), (None, None))
     subject = subject or next((one for one, _ in pairs if one), None)
     target = target or next((other for _, other in pairs if other and other != subject), None)
-    value, datatype = _literal(correction, task.run.schema) or (None, None)
+    value, datatype = _literal(correction, task.run.schema, target is not None) or (None, None)
     if subject and (value or target):
         _count_matched(task, [rule])
         target = None if value else target
@@ -99,14 +103,29 @@ def assert_right_fact(task: Task, rule: int, rows: Iterable[NamedEnds]) -> Itera
         )
 
 
-def _literal(correction: Correction, schema: Schema) -> Literal | None:
+def _literal(correction: Correction, schema: Schema, names_entity: bool) -> Literal | None:
     relation, words = schema.relations[correction.predicate], correction.other_name
     types = [schema.types[name] for name in relation.range]
-    kinds = [entity_type.kind for entity_type in types or schema.types.values() if entity_type.is_literal]
-    if relation.says and "number" in kinds and (amount := read_amount(words, Span(0, len(words)))):
-        return amount
     is_literal = types and all(entity_type.is_literal for entity_type in types)
+    if relation.says and (is_literal or not names_entity):
+        kinds = {each.kind for each in types or schema.types.values() if each.is_literal}
+        if "number" in kinds and (amount := _amount(correction)):
+            return amount
+        readings = [found for kind in kinds if (found := typed_literal([words], kind)).datatype != STRING]
+        if len(readings) == 1:
+            return readings[0]
     return typed_literal([words], types[0].kind) if is_literal else None
+
+
+def _amount(correction: Correction) -> Literal | None:
+    return read_amount(correction.other_name, Span(0, len(correction.other_name)))
+
+
+def _with_plain_amount(correction: Correction) -> Correction:
+    """With "40000000 USD" for "$40m"."""
+    if not (amount := _amount(correction)):
+        return correction
+    return correction._replace(other_name=value_in_words(amount.value, stored_datatype(amount.datatype)[1]))
 
 
 def _count_matched(task: Task, rules: Iterable[int]) -> None:

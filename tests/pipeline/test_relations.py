@@ -255,6 +255,18 @@ def test_corrections(graph):
     assert facts["Keel Bank", "raised", "2500000"]["currency"] == "EUR"
 
 
+def test_corrections_read_amounts_and_dates_however_they_are_written(graph):
+    def unmatched(*rows):
+        write(Path("c.csv"), "\n".join(["action,name,predicate,other_name", *rows]))
+        return graph.build("--corrections", "c.csv", "--relations", "mine.toml")["unmatched_corrections"]
+
+    write(Path("mine.toml"), ALL + '[due]\nsays = "{subject} must repay by {object}"')
+    rows = "wrong_fact,Vesk Foods,raised,€40 million", "right_fact,Vesk Foods,due,2030-06-03"
+    assert len(unmatched(*rows)) == 1
+    assert described(graph).keys() >= {ROUND, ("Vesk Foods", "due", "2030-06-03")}
+    assert unmatched("wrong_fact,Vesk Foods,raised,US$40m") == [] and ROUND not in described(graph)
+
+
 def test_examples_set_a_threshold_once_and_are_erased_with_their_people(graph, asked):
     example = 'wrong = [{subject = "Ada Quill", object = "Keel Bank", text = "Ada Quill sued Keel Bank."}]'
     usual = graph.manifest["options"]["relations"]["min_confidence"]["sued"]

@@ -83,9 +83,10 @@ def read_definitions(sources: Iterable[Source], schema: Schema | None) -> dict[s
             problems += (f"{source.name} [{name}]: {fault}" for fault in faults)
             found.setdefault(name_key(name), (name, source.name, definition))
     definitions = {name: definition for name, _, definition in sorted(found.values(), key=lambda row: row[0])}
-    for name, where, definition in found.values() if schema else ():
-        known = {*definitions, *(schema.relations if schema else ())}
-        problems += (f"{where} [{name}]: {fault}" for fault in check_references(definition, known))
+    if schema:
+        known = {*definitions, *schema.relations}
+        for name, where, definition in found.values():
+            problems += (f"{where} [{name}]: {fault}" for fault in check_references(definition, known))
     if problems:
         heading = f"The relations have {counted(len(problems), 'mistake')} (see docs/relations.md):"
         raise KgpipeError("\n".join([heading, *(f"  {printable(problem)}" for problem in problems)]))
