@@ -15,7 +15,10 @@ from kgpipe.pipeline.runners.spill import Results, run_share
 
 
 class Workers:
-    """Steps in Python need processes. The model stays on threads, which share one copy of it."""
+    """Steps in Python need processes. The model stays on threads, which share one copy of it.
+
+    The launcher counts as one of the processes, since a new one spends seconds on imports.
+    """
 
     def __init__(self, count: int, folder: str) -> None:
         self.count, self.folder = count, folder
@@ -24,15 +27,14 @@ class Workers:
         self.failure: BaseException | None = None
         self._threads = ThreadPoolExecutor(count)
         self._processes: Executor | None = None
-        self._counting = threading.Lock()
+        self._counting, self._launcher_busy = threading.Lock(), threading.Lock()
 
     def run(self, calls: Sequence[tuple[Any, ...]], in_processes: bool) -> Iterator[Results]:
         """Each call has the arguments of `run_share`."""
+        run = partial(run_share, report_progress=self._report_progress)
         if in_processes and self.count > 1 and len(calls) > 1:
-            futures = [self._pool().submit(run_share, *call) for call in calls]
-        else:
-            run_here = partial(run_share, report_progress=self._report_progress)
-            futures = [self._threads.submit(run_here, *call) for call in calls]
+            run = partial(self._run_in_free_process, self._pool())
+        futures = [self._threads.submit(run, *call) for call in calls]
         try:
             for future in as_completed(futures):
                 yield (results := future.result())
@@ -54,6 +56,14 @@ class Workers:
         for executor in filter(None, (self._threads, self._processes)):
             executor.shutdown(cancel_futures=True)
 
+    def _run_in_free_process(self, others: Executor, *call: Any) -> Results:
+        if not self._launcher_busy.acquire(blocking=False):
+            return others.submit(run_share, *call).result()
+        try:
+            return run_share(*call)
+        finally:
+            self._launcher_busy.release()
+
     def _report_progress(self, texts: int, characters: int) -> None:
         if self.failure:
             raise RuntimeError("The run has failed elsewhere.")
@@ -63,7 +73,7 @@ class Workers:
     def _pool(self) -> Executor:
         if self._processes is None:
             context = multiprocessing.get_context("spawn")
-            self._processes = ProcessPoolExecutor(self.count, context, initializer=_follow_parent)
+            self._processes = ProcessPoolExecutor(self.count - 1, context, initializer=_follow_parent)
         return self._processes
 
 
