@@ -17,7 +17,7 @@ from kgpipe.pipeline.storing import NewSegment, OldClusters, OldIds, decode_prof
 from kgpipe.pipeline.task import Task
 from kgpipe.store.damage import read_rdf_redirects
 from kgpipe.store.ids import Inheritance, NewEntity, OldEntity, assign_ids, cluster_names, heir_of, successors
-from kgpipe.store.parquet import read_parquet, rows_of
+from kgpipe.store.parquet import read_parquet, rows_of, values_of
 from kgpipe.store.segments import Segment
 from kgpipe.store.tables import table_of, table_schema
 
@@ -26,7 +26,7 @@ class OldEntityRow(NamedTuple):
     entity_id: str
     name: str
     type: str
-    aliases: list[str]
+    aliases: tuple[str, ...]
 
 
 class OldRedirect(NamedTuple):
@@ -99,7 +99,8 @@ def read_old_table(task: Task, path: str, tables: Iterable[OldTable]) -> Iterato
         yield from (OldRedirect(new_id, old_id) for old_id, new_id in read_rdf_redirects(task.storage, path))
     else:
         kind: Any = OldEntityRow if name == "entities" else OldRedirect
-        yield from map(kind._make, rows_of(read_parquet(task.storage, path, kind._fields), *kind._fields))
+        table = read_parquet(task.storage, path, kind._fields)
+        yield from map(kind._make, zip(*(values_of(table[field]) for field in kind._fields), strict=True))
 
 
 def follow_clusters(
@@ -115,15 +116,18 @@ def follow_clusters(
     columns = "doc_id", "text_hash"
     text_hashes = dict(rows_of(read_parquet(task.storage, segment.file("extractions"), columns), *columns))
     keys: dict[tuple[str, int], str] = {}
-    names, members, merges = {}, defaultdict(list), list[tuple[Any, ...]]()
-    for (_, _, doc_id, cluster, *_), (_, _, name, key, _), own_merges in resolve_members(
+    names, merges = {}, list[tuple[Any, ...]]()
+    first_members: dict[str, tuple[str, int, str]] = {}
+    for (_, _, doc_id, cluster, _, _), (_, _, name, key, _), own_merges in resolve_members(
         memberships, assignments
     ):
         keys[doc_id, cluster], names[key] = key, name
-        members[key].append((text_hashes[doc_id], cluster, doc_id))
+        member = text_hashes[doc_id], cluster, doc_id
+        first_members[key] = min(member, first_members.get(key, member))
         merges += [(key, *merge) for merge in own_merges]
-    for key, found in members.items():
-        yield Presence(names[key], key, number, len({member[2] for member in found}), min(found))
+    documents = Counter(key for key, _ in {(key, doc_id) for (doc_id, _), key in keys.items()})
+    for key, member in first_members.items():
+        yield Presence(names[key], key, number, documents[key], member)
 
     old_ids = {(doc_id, cluster): old_id for row in unchanged for doc_id, cluster, old_id in row.clusters}
     votes = Counter((old_id, keys.get(member)) for member, old_id in old_ids.items())
@@ -168,8 +172,8 @@ def find_heir(
     for vote in votes:
         totals[vote[1:3]] = totals.get(vote[1:3], 0) + vote.clusters
     # An entity whose row was in a damaged file is still known by its mentions.
-    row = next(iter(rows), None) or OldEntityRow(old_id, "", "", [])
-    old = old_id, row.type, tuple(row.aliases), tuple(sorted([redirect.old_id for redirect in redirects]))
+    row = next(iter(rows), None) or OldEntityRow(old_id, "", "", ())
+    old = old_id, row.type, row.aliases, tuple(sorted([redirect.old_id for redirect in redirects]))
     task.count("entities_split", len(totals) > 1)
     if totals:
         name, key = heir_of(row.name, totals)

@@ -115,7 +115,8 @@ def _entity(
     same_as = tuple(sorted(cluster.whole.iris))
     entries = (entry for part in cluster.parts for entry in part.entries if entry[0] in same_as)
     _, listed_name, listed_type = min(entries, default=("", "", ""))
-    name, entity_type, aliases = describe([Votes(*p.votes) for p in cluster.parts], setup.schema, listed_name)
+    votes = [Votes.unpack(part.votes) for part in cluster.parts]
+    name, entity_type, aliases = describe(votes, setup.schema, listed_name)
     if listed_type in setup.schema.types:
         entity_type = listed_type
     yield LinkedEntity(name, cluster.whole.id, entity_type, aliases, same_as)

@@ -1,5 +1,6 @@
 """How an entity's name, type and aliases are chosen."""
 
+import marshal
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -26,6 +27,13 @@ class Votes(NamedTuple):
     types: dict[str, int]
     kinds: dict[str, int]
     former: dict[str, int]  # the keys that a text gives as earlier names
+
+    def pack(self) -> bytes:
+        return marshal.dumps(tuple(self))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Votes":
+        return cls(*marshal.loads(packed))
 
 
 def describe(votes: list[Votes], schema: Schema, name: str | None = None) -> tuple[str, str, tuple[str, ...]]:

@@ -134,7 +134,7 @@ class _Growing:
     def finish(self, group: str) -> Iterator[Membership | Summary | BlockEntry]:
         yield from self.take_memberships()
         packed = self.candidate.pack()
-        yield Summary(self.candidate.id, packed, tuple(self.votes), tuple(self.segments), tuple(self.entries))
+        yield Summary(self.candidate.id, packed, self.votes.pack(), tuple(self.segments), tuple(self.entries))
         if not group.startswith(_ALONE):
             yield from block_entries(self.candidate, packed, self.votes, self.aliases)
 

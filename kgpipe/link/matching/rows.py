@@ -40,7 +40,7 @@ class Membership(NamedTuple):
 class Summary(NamedTuple):
     candidate_id: str
     packed: bytes
-    votes: tuple
+    votes: bytes
     segments: tuple[int, ...]  # those of its members, the first member's first
     entries: tuple[tuple[str, str, str], ...]  # the id, name and type of those that it matches
 

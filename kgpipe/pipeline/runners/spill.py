@@ -6,8 +6,8 @@ import pickle
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Tally, Task
-from kgpipe.steps import Step, run_step, signature
+from kgpipe.steps import Step, run_step
 from kgpipe.store.storage import storage_errors
 from kgpipe.text.digests import hash_number
 
@@ -77,10 +77,7 @@ def run_share(
     task = Task(load_run(run_path))
     task.report_progress = report_progress or task.report_progress
     with storage_errors(task.storage.root):
-        rows = [
-            chain.from_iterable(map(partial(_read, kind, share), spills))
-            for kind, spills in zip(signature(step).takes, inputs, strict=True)
-        ]
+        rows = [chain.from_iterable(_chunks(spills, share)) for spills in inputs]
         outputs = run_step(step, task.context_of(step), rows)
         return write_spills(outputs, task, os.path.dirname(run_path)), task.tally
 
@@ -105,7 +102,7 @@ def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spil
             slots = slots or count_slots(task.run)  # which a barrier may have changed
             key = row[0]
             place = type(row), (key if type(key) is int else hash_number(key)) % slots
-            (chunk := waiting[place]).append(tuple(row))
+            (chunk := waiting[place]).append(row[:])  # a plain tuple, which pickles faster
             if len(chunk) == _CHUNK_ROWS:
                 flush(*place)
         for place in list(waiting):
@@ -113,13 +110,14 @@ def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spil
     return {kind.__name__: spill for kind, (_, spill) in files.items()}
 
 
-def _read(kind: Any, share: Share, spill: Spill) -> Iterator[Any]:
+def _chunks(spills: Iterable[Spill], share: Share) -> Iterator[list[tuple[Any, ...]]]:
     codec = pa.Codec("zstd")
-    with open(spill.path, "rb", buffering=0) as file:
-        for offset, length, size in chain.from_iterable(spill.chunks.values()):
-            file.seek(offset)
-            rows = pickle.loads(codec.decompress(file.read(length), size))
-            if spill.slots < share.slots:
-                hashes = (row[0] if type(row[0]) is int else hash_number(row[0]) for row in rows)
-                rows = [row for row, key in zip(rows, hashes, strict=True) if key % share.slots == share.slot]
-            yield from map(partial(tuple.__new__, kind), rows)
+    for spill in spills:
+        with open(spill.path, "rb", buffering=0) as file:
+            for offset, length, size in chain.from_iterable(spill.chunks.values()):
+                file.seek(offset)
+                rows = pickle.loads(codec.decompress(file.read(length), size))
+                if spill.slots < share.slots:
+                    hashes = (row[0] if type(row[0]) is int else hash_number(row[0]) for row in rows)
+                    rows = list(compress(rows, (key % share.slots == share.slot for key in hashes)))
+                yield rows
