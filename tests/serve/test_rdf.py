@@ -117,6 +117,14 @@ def test_bytes_depend_on_the_rows_alone(tables, schema):
         assert rdf_shards(name, table_schema(name).empty_table(), schema, BASE) == {}
 
 
+def test_the_lines_of_a_row_stand_together(tables, schema):
+    for name in ("entities", "facts", "documents"):
+        table = tables[name]
+        for part, whole in ntriples(name, table, schema, BASE).items():
+            rows = (ntriples(name, table.take([n]), schema, BASE)[part] for n in range(len(table)))
+            assert whole.to_pylist() == [line for row in rows for line in row.to_pylist()]
+
+
 @settings(max_examples=60)
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=8, unique=True))
 def test_any_text_survives_as_a_name_an_id_or_a_match(schema, texts):

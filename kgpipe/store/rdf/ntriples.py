@@ -1,15 +1,18 @@
-"""N-Triples terms and lines, a column at a time. A null anywhere in a triple leaves its line out."""
+"""N-Triples terms and lines, a column at a time. A null anywhere in a triple makes its line null."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 from urllib.parse import quote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 # A column of terms, or one term for all rows.
 Terms: TypeAlias = pa.Array | str
+# A line for each row of a table, or any number of lines and the row that each belongs to.
+Lines: TypeAlias = pa.Array | tuple[pa.Array, pa.Array]
 
 _TEXT = pa.large_string()  # a shard's lines may pass 2 GB
 _NEEDS_ESCAPE = r'[\x00-\x1f\x7f-\x9f"\\\x{2028}\x{2029}\x{fffe}\x{ffff}]'
@@ -28,7 +31,17 @@ def join(*parts: Terms) -> pa.Array:
 
 
 def lines(subjects: Terms, predicates: Terms, objects: Terms) -> pa.Array:
-    return join(subjects, " ", predicates, " ", objects, " .\n").drop_null()
+    return join(subjects, " ", predicates, " ", objects, " .\n")
+
+
+def row_by_row(properties: Iterable[Lines]) -> pa.Array:
+    """Each row's lines together, without the nulls. Its ids then repeat where gzip can see them."""
+    texts, rows = [], []
+    for found in properties:
+        text, owners = found if isinstance(found, tuple) else (found, np.arange(len(found)))
+        texts.append(text.drop_null())
+        rows.append(np.asarray(owners)[np.asarray(text.is_valid())])
+    return pa.concat_arrays(texts).take(np.argsort(np.concatenate(rows), kind="stable"))
 
 
 def iris(namespace: str, names: pa.Array) -> pa.Array:

@@ -11,7 +11,18 @@ from rdflib import DCTERMS, OWL, PROV, RDF, RDFS, SDO, SKOS, XSD
 from kgpipe.facts.literals import STRING, timestamp_literal
 from kgpipe.schema import Schema
 from kgpipe.store.rdf import vocabulary
-from kgpipe.store.rdf.ntriples import expanded, iris, join, lines, mapped, quoted, strings, typed
+from kgpipe.store.rdf.ntriples import (
+    Lines,
+    expanded,
+    iris,
+    join,
+    lines,
+    mapped,
+    quoted,
+    row_by_row,
+    strings,
+    typed,
+)
 from kgpipe.store.rdf.vocabulary import DEFAULT_BASE_IRI, KG, check_base_iri
 
 __all__ = ["DEFAULT_BASE_IRI", "GRAPH", "PROVENANCE", "check_base_iri", "ntriples", "rdf_shards"]
@@ -37,31 +48,28 @@ PROPERTIES = tuple(
 )
 
 _A = RDF.type.n3()
-_COMPRESSION_LEVEL = 3  # higher ones take twice the time to save a tenth
+_COMPRESSION_LEVEL = 6  # level 3 is hardly faster, and an eighth larger
 
 
 def rdf_shards(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, bytes]:
     """The `.nt.gz` bytes of each part to which this table adds. The same rows give the same bytes."""
-    buffers: dict[str, io.BytesIO] = {}
-    archives: dict[str, gzip.GzipFile] = {}
-    for part, triples in _triples(table_name, table, schema, base_iri):
-        if part not in archives:
-            buffers[part] = io.BytesIO()
-            archives[part] = gzip.GzipFile("", "wb", _COMPRESSION_LEVEL, buffers[part], mtime=0)
-        _, offsets, text = triples.buffers()
-        bounds = memoryview(offsets).cast("q")
-        archives[part].write(text[bounds[triples.offset] : bounds[triples.offset + len(triples)]])
-    for archive in archives.values():
-        archive.close()
-    return {part: buffer.getvalue() for part, buffer in buffers.items()}
+    parts = ntriples(table_name, table, schema, base_iri)
+    return {part: _gzipped(triples) for part, triples in parts.items()}
 
 
 def ntriples(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, pa.Array]:
     """The same triples as lines, each with its line break."""
-    parts: dict[str, list[pa.Array]] = {}
-    for part, triples in _triples(table_name, table, schema, base_iri):
-        parts.setdefault(part, []).append(triples)
-    return {part: pa.concat_arrays(arrays) for part, arrays in parts.items()}
+    rows = _Rows(table, schema, base_iri)
+    writers = {
+        "entities": [(GRAPH, rows.entities)],
+        "facts": [(GRAPH, rows.facts), (PROVENANCE, rows.statements)],
+        "evidence": [(PROVENANCE, rows.evidence)],
+        "documents": [(PROVENANCE, rows.documents)],
+        "concept_links": [(GRAPH, rows.concept_links)],
+        "redirects": [(GRAPH, rows.redirects)],
+        "snapshot": [(GRAPH, rows.snapshot)],
+    }
+    return {part: row_by_row(write()) for part, write in writers.get(table_name, []) if len(table)}
 
 
 def snapshot_table(numbers: Iterable[int]) -> pa.Table:
@@ -76,21 +84,12 @@ def evidence_iris(evidence: pa.Table, base_iri: str) -> pa.Array:
     return join(path, quoted(fact), "/", quoted(document), "/", subject, "-", target, ">")
 
 
-def _triples(name: str, table: pa.Table, schema: Schema, base_iri: str) -> Iterator[tuple[str, pa.Array]]:
-    if not len(table):
-        return
-    rows = _Rows(table, schema, base_iri)
-    writers = {
-        "entities": [(GRAPH, rows.entities)],
-        "facts": [(GRAPH, rows.facts), (PROVENANCE, rows.statements)],
-        "evidence": [(PROVENANCE, rows.evidence)],
-        "documents": [(PROVENANCE, rows.documents)],
-        "concept_links": [(GRAPH, rows.concept_links)],
-        "redirects": [(GRAPH, rows.redirects)],
-        "snapshot": [(GRAPH, rows.snapshot)],
-    }
-    for part, write in writers.get(name, []):
-        yield from ((part, triples) for triples in write() if len(triples))
+def _gzipped(triples: pa.Array) -> bytes:
+    _, offsets, text = triples.buffers()
+    bounds, buffer = memoryview(offsets).cast("q"), io.BytesIO()
+    with gzip.GzipFile("", "wb", _COMPRESSION_LEVEL, buffer, mtime=0) as archive:
+        archive.write(text[bounds[triples.offset] : bounds[triples.offset + len(triples)]])
+    return buffer.getvalue()
 
 
 class _Rows:
@@ -101,23 +100,23 @@ class _Rows:
         self._schema = schema
         self._base = base_iri
 
-    def entities(self) -> Iterator[pa.Array]:
+    def entities(self) -> Iterator[Lines]:
         entities = self._iris("entity_id")
         yield lines(entities, _A, mapped(self["type"], lambda t: f"<{vocabulary.type_iri(self._schema, t)}>"))
         yield lines(entities, RDFS.label.n3(), strings(self["name"]))
-        owners, aliases = _explode(entities, self["aliases"])
-        yield lines(owners, SKOS.altLabel.n3(), strings(aliases))
-        owners, matches = _explode(entities, self["same_as"])
+        rows, aliases = _explode(self["aliases"])
+        yield lines(entities.take(rows), SKOS.altLabel.n3(), strings(aliases)), rows
+        rows, matches = _explode(self["same_as"])
         namespaces = vocabulary.prefixes(self._base)
         matches = mapped(matches, lambda match: expanded(match, namespaces))
         matches = mapped(matches, lambda match: f"<{vocabulary.same_as_iri(match, self._base)}>")
-        yield lines(owners, OWL.sameAs.n3(), matches)
+        yield lines(entities.take(rows), OWL.sameAs.n3(), matches), rows
         yield lines(entities, KG.docCount.n3(), typed(self["doc_count"], XSD.integer))
 
-    def facts(self) -> Iterator[pa.Array]:
+    def facts(self) -> Iterator[Lines]:
         yield lines(self._iris("subject_id"), self._predicates(), self._objects())
 
-    def statements(self) -> Iterator[pa.Array]:
+    def statements(self) -> Iterator[Lines]:
         facts = self._iris("fact_id", vocabulary.FACTS)
         yield lines(facts, _A, RDF.Statement.n3())
         yield lines(facts, RDF.subject.n3(), self._iris("subject_id"))
@@ -126,44 +125,46 @@ class _Rows:
         yield lines(facts, KG.predicateLabel.n3(), strings(self["predicate_label"]))
         yield lines(facts, KG.confidence.n3(), typed(self["confidence"], XSD.double))
         yield lines(facts, KG.docCount.n3(), typed(self["doc_count"], XSD.integer))
-        yield lines(facts.filter(self["conflict"]), KG.conflict.n3(), f'"true"^^{XSD.boolean.n3()}')
+        yield lines(_where(self["conflict"], facts), KG.conflict.n3(), f'"true"^^{XSD.boolean.n3()}')
         yield lines(facts, KG.firstSeen.n3(), _dates(self["first_seen"]))
         yield lines(facts, KG.lastSeen.n3(), _dates(self["last_seen"]))
         if "ended" in self._table.column_names:  # graphs of format 1 lack these
-            yield lines(facts.filter(self["ended"]), KG.ended.n3(), f'"true"^^{XSD.boolean.n3()}')
+            yield lines(_where(self["ended"], facts), KG.ended.n3(), f'"true"^^{XSD.boolean.n3()}')
             yield lines(facts, KG.validFrom.n3(), _dates(self["valid_from"]))
             yield lines(facts, KG.validTo.n3(), _dates(self["valid_to"]))
             yield lines(facts, KG.currency.n3(), strings(self["currency"]))
 
-    def evidence(self) -> Iterator[pa.Array]:
+    def evidence(self) -> Iterator[Lines]:
         facts = self._iris("fact_id", vocabulary.FACTS)
         documents = self._iris("doc_id", vocabulary.DOCUMENTS)
         evidence = evidence_iris(self._table, self._base)
-        yield lines(facts, PROV.wasDerivedFrom.n3(), documents).unique()
+        derived = lines(facts, PROV.wasDerivedFrom.n3(), documents)
+        yield (distinct := derived.unique()), pc.index_in(distinct, derived)
         yield lines(facts, PROV.qualifiedDerivation.n3(), evidence)
         yield lines(evidence, PROV.entity.n3(), documents)
         yield lines(evidence, KG.evidenceConfidence.n3(), typed(self["confidence"], XSD.double))
-        owners, spans = _explode(evidence, self["spans"])
-        yield lines(owners, KG.span.n3(), join('"', spans.field("start"), ",", spans.field("end"), '"'))
+        rows, spans = _explode(self["spans"])
+        bounds = join('"', spans.field("start"), ",", spans.field("end"), '"')
+        yield lines(evidence.take(rows), KG.span.n3(), bounds), rows
 
-    def documents(self) -> Iterator[pa.Array]:
+    def documents(self) -> Iterator[Lines]:
         documents = self._iris("doc_id", vocabulary.DOCUMENTS)
         yield lines(documents, _A, PROV.Entity.n3())
         yield lines(documents, DCTERMS.identifier.n3(), strings(self["doc_id"]))
         has_source = pc.not_equal(self["source"], "")  # none has, in an export without text
-        yield lines(documents.filter(has_source), KG.source.n3(), strings(self["source"].filter(has_source)))
+        yield lines(_where(has_source, documents), KG.source.n3(), strings(self["source"]))
         yield lines(documents, DCTERMS.title.n3(), strings(self["title"]))
         yield lines(documents, SDO.url.n3(), strings(self["url"]))
         yield lines(documents, DCTERMS.date.n3(), _dates(self["date"]))
 
-    def concept_links(self) -> Iterator[pa.Array]:
+    def concept_links(self) -> Iterator[Lines]:
         predicates = mapped(self["predicate"], lambda name: SKOS[name].n3())
         yield lines(self._iris("subject_id"), predicates, self._iris("object_id"))
 
-    def redirects(self) -> Iterator[pa.Array]:
+    def redirects(self) -> Iterator[Lines]:
         yield lines(self._iris("old_id"), DCTERMS.isReplacedBy.n3(), self._iris("new_id"))
 
-    def snapshot(self) -> Iterator[pa.Array]:
+    def snapshot(self) -> Iterator[Lines]:
         subject = f"<{self._base}{vocabulary.SNAPSHOT}>"
         yield lines(subject, KG.snapshotNumber.n3(), typed(self["number"], XSD.integer))
 
@@ -180,8 +181,12 @@ class _Rows:
         return pc.coalesce(self._iris("object_id"), _literals(self["object_value"], self["object_datatype"]))
 
 
-def _explode(owners: pa.Array, lists: pa.Array) -> tuple[pa.Array, pa.Array]:
-    return owners.take(pc.list_parent_indices(lists)), pc.list_flatten(lists)
+def _explode(lists: pa.Array) -> tuple[pa.Array, pa.Array]:
+    return pc.list_parent_indices(lists), pc.list_flatten(lists)
+
+
+def _where(condition: pa.Array, terms: pa.Array) -> pa.Array:
+    return pc.if_else(condition, terms, None)
 
 
 def _dates(dates: pa.Array) -> pa.Array:
