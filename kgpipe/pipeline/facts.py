@@ -17,7 +17,7 @@ from kgpipe.pipeline.concepts import OnSubject
 from kgpipe.pipeline.corrected_facts import Member, NamedEnds, find_named_ends, mark_wrong, names_of
 from kgpipe.pipeline.ids import EntityId, SegmentLinks
 from kgpipe.pipeline.task import Task
-from kgpipe.store.parquet import read_parquet, rows_of
+from kgpipe.store.parquet import read_parquet, rows_of, values_of
 from kgpipe.store.tables import conform, table_of, table_schema
 
 
@@ -33,7 +33,8 @@ def attach_ids(
     members = list(rows_of(mentions, "doc_id", "cluster"))
     entity_ids = [entities[member].entity_id if member in entities else None for member in members]
     titles = [
-        [t["words"] for t in found if t["confidence"] >= least] for found in mentions["titles"].to_pylist()
+        found and [words for words, confidence in found if confidence >= least]
+        for found in values_of(mentions["titles"])
     ]
     mentions = mentions.append_column("entity_id", pa.array(entity_ids, pa.string()))
     mentions = mentions.append_column("job_titles", pa.array(titles, pa.list_(pa.string())))
@@ -83,9 +84,7 @@ def write_facts(
 
 
 def _linked_claims(claims: pa.Table, ends: Mapping[Member, End]) -> Iterator[LinkedClaim]:
-    spans = [[(span["start"], span["end"]) for span in found] for found in claims["spans"].to_pylist()]
-    columns = (spans if name == "spans" else claims[name].to_pylist() for name in claims.column_names)
-    for claim in zip(*columns, strict=True):
+    for claim in zip(*map(values_of, claims.columns), strict=True):
         subject, target = ends[claim[0], claim[1]], ends.get((claim[0], claim[3]))
         yield LinkedClaim(pair_key(subject, target), subject, target, *claim)
 
