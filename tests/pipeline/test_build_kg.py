@@ -20,7 +20,7 @@ from kgpipe.pipeline import files as input_files
 from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.flow import Flow
 from kgpipe.pipeline.request import Request
-from kgpipe.pipeline.runners import cluster, spill
+from kgpipe.pipeline.runners import cluster, local, spill
 from kgpipe.store.tables import TABLE_NAMES, table_schema
 from tests.builds import CORPUS, NEWCOMER, Output, write_corpus
 
@@ -116,6 +116,7 @@ def test_order_segments_and_worker_processes_change_nothing(
 ):
     monkeypatch.setattr(input_files, "_GROUP_FILES", 1)
     monkeypatch.setattr(spill, "SMALL_RUN", 0)
+    monkeypatch.setattr(local, "_PROCESS_CHARACTERS", 1)
     monkeypatch.setattr(grpc, "server", lambda *_, **__: pytest.fail("a local build must open no port"))
     files = [write_corpus(tmp_path / f"{-n}.jsonl", {key: CORPUS[key]}) for n, key in enumerate("cadb")]
     output = Output(tmp_path / "kg")

@@ -1,10 +1,12 @@
 """What an update leaves as it is."""
 
 import os
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
 from kgpipe.pipeline import decision, fingerprints, reading, storing
+from kgpipe.pipeline.runners import spill
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
 from tests.tiny import FIRMS, PEOPLE, TOWNS
 
@@ -39,6 +41,13 @@ def test_only_new_files_are_parsed_and_only_new_documents_profiled(nightly, work
     assert before & set(nightly.manifest["tables"]["documents"])
     assert (report["files"]["unchanged"], report["documents"]["unchanged"]) == (1, 4)
     assert len(nightly.rows("rejects")) == 1
+
+
+def test_a_small_update_starts_no_process(nightly, monkeypatch):
+    monkeypatch.setattr(spill, "SMALL_RUN", 0)
+    monkeypatch.setattr(ProcessPoolExecutor, "submit", lambda *_: pytest.fail("it would not repay its start"))
+    write_corpus(nightly.corpus / "new.jsonl", {"e": NEWCOMER})
+    assert nightly.update("--direct_num_workers=2")["documents"]["added"] == 1
 
 
 def test_an_edit_that_keeps_a_files_size_and_time_is_seen(nightly):

@@ -23,6 +23,7 @@ from kgpipe.steps import signature
 from kgpipe.store.storage import storage_errors
 
 _LEAST_MODEL_SHARES = 64  # the model takes most of the time, so no thread may be left with much at the end
+_PROCESS_CHARACTERS = 2_000_000  # linking so many takes two or three times as long as starting a process
 
 
 @dataclass
@@ -83,12 +84,24 @@ def _run_step(call: Call, state: _State, workers: Workers) -> None:
         if any(narrowed := [spill.narrow(spills, share) for spills in inputs.values()]):
             shares.append((call.step, state.run_path, narrowed, share))
     tallies = [state.tally]
-    for spills, tally in workers.run(shares, in_processes=call.work == "python"):
+    for spills, tally in workers.run(shares, _count_processes(call, state, workers.count)):
         tallies.append(tally)
         _keep(state, call, spills)
     state.tally = add_up(tallies)
     for consumed in (consumed for spills in inputs.values() for consumed in spills):
         os.unlink(consumed.path)
+
+
+def _count_processes(call: Call, state: _State, most: int) -> int:
+    """As many as the corpus repays. Its size says little of the work on files, concepts or a catalogue."""
+    if call.work != "python":
+        return 0
+    run = spill.load_run(state.run_path)
+    if call.stage == "read" or run.options["concepts"] or run.catalogue:
+        return most
+    # Profiling an arrival costs about as much again as linking it.
+    work = run.size + state.tally.counts["characters_arriving"]
+    return min(max(round(work / _PROCESS_CHARACTERS), 1), most)
 
 
 def _run_barrier(call: Call, state: _State, folder: str) -> None:

@@ -29,11 +29,11 @@ class Workers:
         self._processes: Executor | None = None
         self._counting, self._launcher_busy = threading.Lock(), threading.Lock()
 
-    def run(self, calls: Sequence[tuple[Any, ...]], in_processes: bool) -> Iterator[Results]:
-        """Each call has the arguments of `run_share`."""
+    def run(self, calls: Sequence[tuple[Any, ...]], processes: int) -> Iterator[Results]:
+        """Each call has the arguments of `run_share`. They share so many processes or, with none, threads."""
         run = partial(run_share, report_progress=self._report_progress)
-        if in_processes and self.count > 1 and len(calls) > 1:
-            run = partial(self._run_in_free_process, self._pool())
+        if processes and self.count > 1 and len(calls) > 1:
+            run = partial(self._run_in_free_process, self._pool(), threading.Semaphore(processes))
         futures = [self._threads.submit(run, *call) for call in calls]
         try:
             for future in as_completed(futures):
@@ -56,17 +56,23 @@ class Workers:
         for executor in filter(None, (self._threads, self._processes)):
             executor.shutdown(cancel_futures=True)
 
-    def _run_in_free_process(self, others: Executor, *call: Any) -> Results:
-        if not self._launcher_busy.acquire(blocking=False):
-            return others.submit(run_share, *call).result()
-        try:
-            return run_share(*call)
-        finally:
-            self._launcher_busy.release()
+    def _run_in_free_process(self, others: Executor, free: threading.Semaphore, *call: Any) -> Results:
+        """The pool starts a process only when all that it has are busy."""
+        with free:
+            self._stop_if_failed()
+            if not self._launcher_busy.acquire(blocking=False):
+                return others.submit(run_share, *call).result()
+            try:
+                return run_share(*call)
+            finally:
+                self._launcher_busy.release()
 
-    def _report_progress(self, texts: int, characters: int) -> None:
+    def _stop_if_failed(self) -> None:
         if self.failure:
             raise RuntimeError("The run has failed elsewhere.")
+
+    def _report_progress(self, texts: int, characters: int) -> None:
+        self._stop_if_failed()
         with self._counting:
             self.counts.update(texts_done=texts, characters_done=characters)
 
