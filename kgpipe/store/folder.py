@@ -126,11 +126,17 @@ def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock:
         is_dead = has_lock and not is_remote_run(name)
         return is_dead or name.startswith(own_name) or number <= manifest["snapshot"]["number"]
 
-    files = _run_files(storage, "snapshots", "segments", "catalogues", "changes", "work")
+    parents = "snapshots", "segments", "catalogues", "changes"
+    files = _run_files(storage, *parents, "work")
     storage.delete([path for path, name, number in files if path not in kept and is_over(name, number)])
     if has_lock:
         storage.delete([path.name for path in Path(storage.root).glob(".*.partial")])
-        for folder in (*Path(storage.root).glob("work/*/*"), *Path(storage.root).glob("work/*")):
+        folders = [*Path(storage.root).glob("work/*/*"), *Path(storage.root).glob("work/*")]
+        # A run that was killed while clearing may have removed a folder's files, and not the folder.
+        for run in (run for parent in parents for run in Path(storage.root, parent).glob("*/")):
+            if (number := snapshot_number(run.name)) is not None and is_over(run.name, number):
+                folders += [*run.glob("*/"), run]
+        for folder in folders:
             with contextlib.suppress(OSError):
                 folder.rmdir()
 

@@ -100,3 +100,9 @@ def test_clean_up_spares_a_clusters_job_until_it_is_overtaken(graph, tmp_path):
     assert live.exists()
     graph.build("--input", write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER}))
     assert not live.exists()
+
+
+def test_clean_up_removes_the_empty_folders_that_a_kill_left(graph):
+    (left := graph.path / "snapshots/000000-0123456789ab/facts").mkdir(parents=True)
+    graph.build("--input", graph.corpus)
+    assert not left.parent.exists()
