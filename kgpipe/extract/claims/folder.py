@@ -20,9 +20,9 @@ LAYER_NORM_EPSILON = 1e-7
 class CheckerConfig:
     # A logistic regression: the intercept, then the weights of the screen's, skim's and check's logits.
     confidence: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
-    min_screen_logit: float = -3.0
-    min_skim_logit: float = -2.0
-    min_confidence: float = 0.5
+    min_screen_logit: float = -3.5
+    min_skim_logit: float = -0.3
+    min_confidence: float = 0.45
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ from kgpipe.extract.model.folder import CONFIDENCE_FLOOR, TOKENIZER, WEIGHTS
 from kgpipe.extract.model.weights import read_weights
 from kgpipe.records import ASSERTED, STATUSES, Mention, Relation, Span, Status
 
-_CANDIDATES = 12  # at most, for one wording in one passage
+_CANDIDATES = 8  # at most, for one wording in one passage, and one more for each mention, as of a list
+_SHORT_TOKENS, _SHORT_MARGIN = 60, 2.5  # a short passage is cheap to check, so more of its pairs pass
 _SCREEN_MARGIN = 3.5  # a pair that scores this far below its wording's best in the passage is passed over
 _THOROUGH_MARGIN = 3
 _SKIM_SHARE = 0.35  # in the status: it sees a denial that the evidence leaves out
@@ -149,13 +150,14 @@ class ClaimReader:
         leeway: float,
     ) -> Iterator[Candidate]:
         logits = np.where(fitting, pairs @ self._relation_vector(says), -np.inf)
-        lowest = max(self.config.min_screen_logit, logits.max() - _SCREEN_MARGIN) - leeway
+        least = self.config.min_screen_logit - _SHORT_MARGIN * (len(passage.tokens.ids) <= _SHORT_TOKENS)
+        lowest = max(least, logits.max() - _SCREEN_MARGIN) - leeway
         rows, columns = np.nonzero(logits >= lowest)
         seen: set[tuple[int, ...]] = set()
         for cell in np.argsort(-logits[rows, columns], kind="stable"):
             ends = passage.mentions[rows[cell]].cluster, passage.mentions[columns[cell]].cluster
             key = tuple(sorted(ends)) if wording.symmetric else ends
-            if key not in seen and len(seen) < _CANDIDATES:
+            if key not in seen and len(seen) < _CANDIDATES + len(passage.mentions):
                 seen.add(key)
                 yield Candidate(wording.predicate, says, *ends, float(logits[rows[cell], columns[cell]]))
 

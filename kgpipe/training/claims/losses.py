@@ -18,7 +18,7 @@ from kgpipe.training.claims.examples import FALSE, HOLDS, OPEN, Example, Label, 
 Claim = tuple[str, int, int]  # relation, subject, object
 
 _TRUE_CLAIMS, _NEAR_MISSES = 6, 2  # at most, for each passage
-_EXTRA_RELATIONS = 4  # of the bundled ones, and again of all, beside those that hold in a batch
+_EXTRA_RELATIONS = 4  # beside those that hold in a batch
 _TRUE_WEIGHT = 3  # the screen's misses are final, and its false alarms are not
 _UNLABELLED_WEIGHT = 0.2  # of a related pair under another passage's wording, which may be true of it too
 LOSS_WEIGHTS = {"screen": 0.12, "skim": 0.7, "evidence": 0.3, "check": 1}
@@ -32,6 +32,7 @@ class Objective:
     tokenizer: ClaimTokenizer
     relations: Mapping[str, NamedRelation]
     frequencies: Counter[str]
+    bundled_in_batch: int
 
     def losses(
         self, encoder: TorchEncoder, heads: Heads, batch: Sequence[Example], random: np.random.Generator
@@ -112,11 +113,8 @@ class Objective:
     def _extra(self, batch: Sequence[Example], random: np.random.Generator) -> list[str]:
         labelled = sorted(self.relations.keys() & {name for example in batch for name in example.complete})
         bundled = [name for name in labelled if self.relations[name].bundled]
-        return [
-            names[n]
-            for names in (bundled, labelled)
-            for n in random.permutation(len(names))[:_EXTRA_RELATIONS]
-        ]
+        draws = (bundled, self.bundled_in_batch), (labelled, _EXTRA_RELATIONS)
+        return [names[n] for names, count in draws for n in random.permutation(len(names))[:count]]
 
     def _false_claims(
         self,

@@ -20,6 +20,8 @@ class CheckerRecipe:
     relations: str  # the file that words each named relation
     train: tuple[Source, ...]
     validation: tuple[str, ...]
+    start: str | None = None  # the folder of a checker to train further, among the data
+    bundled_in_batch: int = 4  # bundled relations that are screened for false claims, beside those that hold
     vocabulary: int = 46_000  # the commonest pieces; rarer words are spelled out of them
     frozen_layers: int = 3
     batch_tokens: int = 900  # of passages; their claims come on top

@@ -13,13 +13,13 @@ import torch
 from torch import Tensor
 
 from kgpipe.errors import KgpipeError
-from kgpipe.extract.claims.folder import CheckerConfig
+from kgpipe.extract.claims.folder import CheckerConfig, read_checker_info
 from kgpipe.extract.claims.heads import Heads
 from kgpipe.extract.claims.passages import ClaimTokenizer
 from kgpipe.extract.claims.reader import ClaimReader
 from kgpipe.extract.claims.torch_encoder import TorchEncoder
 from kgpipe.extract.model.folder import TOKENIZER, WEIGHTS, write_config
-from kgpipe.extract.model.weights import pack_weights
+from kgpipe.extract.model.weights import pack_weights, read_weights
 from kgpipe.training.claims.examples import Example, read_examples, read_relations
 from kgpipe.training.claims.losses import LOSS_WEIGHTS, Objective
 from kgpipe.training.claims.recipe import CheckerRecipe
@@ -40,6 +40,8 @@ class CheckerRun:
         self._recipe, self._data, self._output, self._report = recipe, data, output, report
         self._relations = read_relations(data / recipe.relations)
         tokenizer, self._start = starting_point(recipe)
+        if recipe.start:
+            self._start = read_weights(read_checker_info(data / recipe.start).path / WEIGHTS)
         self._tokenizer = ClaimTokenizer(tokenizer)
 
     def train(self, device: str, threads: int, checkpoint_seconds: float) -> dict[str, Any]:
@@ -47,7 +49,7 @@ class CheckerRun:
         parts = list(_parts(examples, recipe.batch_tokens // _PARTS))
         steps = len(parts) // _PARTS
         frequencies = Counter(name for example in examples for name, _, _ in example.true_claims())
-        objective = Objective(self._tokenizer, self._relations, frequencies)
+        objective = Objective(self._tokenizer, self._relations, frequencies, recipe.bundled_in_batch)
         weights = {name: torch.tensor(array, device=device) for name, array in self._start.items()}
         rates = {name: rate for name in weights if (rate := self._rate(name))}
         trained = [weights[name].requires_grad_() for name in rates]
