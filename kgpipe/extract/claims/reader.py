@@ -23,7 +23,9 @@ from kgpipe.extract.model.weights import read_weights
 from kgpipe.records import ASSERTED, STATUSES, Mention, Relation, Span, Status
 
 _CANDIDATES = 8  # at most, for one wording in one passage, and one more for each mention, as of a list
-_SHORT_TOKENS, _SHORT_MARGIN = 60, 2.5  # a short passage is cheap to check, so more of its pairs pass
+# How far the screen's threshold moves. A text of one sentence is cheap to check, and a long one is not.
+_SHORT_TOKENS, _SHORT_LEEWAY, _LONG_TEXT_LEEWAY = 60, 2.5, -1.5
+_MIN_SUM = -2.5  # of the screen's and the skim's logits; below it, the check seldom saves a claim
 _SCREEN_MARGIN = 3.5  # a pair that scores this far below its wording's best in the passage is passed over
 _THOROUGH_MARGIN = 3
 _SKIM_SHARE = 0.35  # in the status: it sees a denial that the evidence leaves out
@@ -86,8 +88,9 @@ class ClaimReader:
         """`thorough` lets many more pairs through to the check."""
         symmetric = {wording.predicate for wording in wordings if wording.symmetric}
         best: dict[tuple[str, int, int], Relation] = {}
-        for passage in self.tokenizer.passages(text, mentions):
-            for candidate, verdict in self.check(passage, wordings, thorough):
+        passages = list(self.tokenizer.passages(text, mentions))
+        for passage in passages:
+            for candidate, verdict in self.check(passage, wordings, thorough, alone=len(passages) == 1):
                 predicate, _, subject, target, _ = candidate
                 logit = np.dot(self.config.confidence, [1, *verdict.logits])
                 confidence = float(1 / (1 + np.exp(-logit)))
@@ -100,14 +103,17 @@ class ClaimReader:
         return [best[key] for key in sorted(best)]
 
     def check(
-        self, passage: Passage, wordings: Sequence[Wording], thorough: bool = False
+        self, passage: Passage, wordings: Sequence[Wording], thorough: bool = False, alone: bool = True
     ) -> list[tuple[Candidate, Verdict]]:
         fitting = [
             (wording, cells) for wording in wordings if (cells := _fitting_pairs(passage, wording)).any()
         ]
         if not fitting:
             return []
-        leeway = _THOROUGH_MARGIN * thorough
+        margin = _THOROUGH_MARGIN * thorough
+        leeway = margin + (
+            _SHORT_LEEWAY * (len(passage.tokens.ids) <= _SHORT_TOKENS) if alone else _LONG_TEXT_LEEWAY
+        )
         with serial_blas():
             states, memory = self._backend.read(passage.tokens)
             pairs = self._heads.pairs(passage, states)
@@ -125,7 +131,8 @@ class ClaimReader:
                 candidates, claims, self._backend.skim(memory, claims)[:, None], strict=True
             ):
                 skim, ends = self._heads.verdicts(skimmed, "skim")[0], (candidate.subject, candidate.object)
-                if _logit(skim, _ANY_STATUS) < self.config.min_skim_logit - leeway:
+                least = max(self.config.min_skim_logit - margin, _MIN_SUM - leeway - candidate.screen_logit)
+                if _logit(skim, _ANY_STATUS) < least:
                     continue
                 cited = passage.evidence(
                     int(self._heads.evidence(passage, states, skimmed, [ends]).argmax()), *ends
@@ -150,8 +157,7 @@ class ClaimReader:
         leeway: float,
     ) -> Iterator[Candidate]:
         logits = np.where(fitting, pairs @ self._relation_vector(says), -np.inf)
-        least = self.config.min_screen_logit - _SHORT_MARGIN * (len(passage.tokens.ids) <= _SHORT_TOKENS)
-        lowest = max(least, logits.max() - _SCREEN_MARGIN) - leeway
+        lowest = max(self.config.min_screen_logit - leeway, logits.max() - _SCREEN_MARGIN - max(leeway, 0))
         rows, columns = np.nonzero(logits >= lowest)
         seen: set[tuple[int, ...]] = set()
         for cell in np.argsort(-logits[rows, columns], kind="stable"):
