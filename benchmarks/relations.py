@@ -203,7 +203,7 @@ def report_sample(path: Path, folder: Path) -> None:
         }.values()
     )
     texts = {row["doc_id"]: row["text"] for row in Graph(folder / "kg").table("documents").to_pylist()}
-    for number, f in enumerate(random.Random(0).sample(facts, min(_SAMPLE, len(facts))), 1):
+    for number, f in enumerate(random.Random(1).sample(facts, min(_SAMPLE, len(facts))), 1):
         evidence = " … ".join(
             " ".join(texts[f.doc_id][span["start"] : span["end"]].split()) for span in f.spans
         )
