@@ -13,6 +13,7 @@ from kgpipe.cli.main import main
 from kgpipe.extract.decoding.clusters import sigmoid
 from kgpipe.extract.model.weights import read_weights
 from kgpipe.training.calibration import fit_logistic
+from kgpipe.training.claims.recipe import read_checker_recipe
 from kgpipe.training.recipe import read_recipe
 from tests.tiny import STORIES, write_jsonl, write_recipe
 
@@ -221,6 +222,10 @@ def test_a_label_outside_the_given_schema_is_reported(trained, tmp_path, capsys)
     "path", sorted((Path(__file__).parents[2] / "recipes").rglob("*.toml")), ids=lambda p: p.stem
 )
 def test_committed_recipes_pin_their_encoder_and_hold_validation_apart(path):
+    if checker := read_checker_recipe(path):
+        assert len(checker.revision) == 40
+        assert not any("val" in source.path or source.path in checker.validation for source in checker.train)
+        return
     recipe = read_recipe(path)
     assert len(recipe.architecture.revision) == 40
     assert recipe.schema is None or (path.parent / recipe.schema).is_file()
