@@ -42,3 +42,11 @@ def test_a_mention_does_not_end_on_what_joins_it_to_the_next_word(tokenizer):
         (0, 1, 0),
         (2, 3, 0),
     ]
+
+
+def test_an_article_alone_is_no_mention(tokenizer):
+    _, begin, inside = np.eye(3) + 0.01
+    assert decode(tokenizer, "The Hague The a An", [begin, inside, begin, begin, begin]) == [
+        (0, 2, 0),
+        (4, 5, 0),
+    ]

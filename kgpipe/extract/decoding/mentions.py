@@ -8,6 +8,8 @@ from kgpipe.extract.model.tokens import Window
 _OUTSIDE, _BEGIN, _INSIDE = range(3)
 # What joins a name to the next word cannot end it, as in "the U.S.-Mexican border".
 _JOINERS = frozenset([*"-–—/,;:&(", "and", "or", "of", "the"])
+# Alone, these name nothing. "An" and "A" can be a surname and a grade.
+_ARTICLES = frozenset(["a", "an", "the", "The", "THE"])
 
 
 def decode_mentions(window: Window, tag_logits: np.ndarray) -> list[WordSpan]:
@@ -31,7 +33,7 @@ def decode_mentions(window: Window, tag_logits: np.ndarray) -> list[WordSpan]:
         probability = min(*chosen[start:end], closes[end])
         while end > start and window.words[end - 1].form in _JOINERS:
             end -= 1
-        if any(word.form[0].isalnum() for word in window.words[start:end]):
+        if any(word.form[0].isalnum() and word.form not in _ARTICLES for word in window.words[start:end]):
             mentions.append(WordSpan(start, end, mention_type, probability))
     return mentions
 
