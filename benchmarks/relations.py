@@ -178,13 +178,14 @@ def _overlaps(mentions: list[dict[str, Any]], labelled: Mention) -> bool:
 
 
 def report_cost(path: Path, folder: Path) -> None:
-    """The ten are news relations, which news keeps busiest."""
-    (ten := folder / "ten.toml").write_text((SETS / "news.toml").read_text().rpartition("\n\n[")[0])
+    """Ten are the first of the news relations, which news keeps busiest. Thirty add the business set."""
+    news, business = ((SETS / f"{name}.toml").read_text().split("\n\n")[1:] for name in ("news", "business"))
     base = build(path, folder / "0", [])
-    print(f"No relations: {base:.0f} s")
-    for paths in ([ten], [SETS / "news.toml", SETS / "business.toml", WORDINGS / "seven_more.toml"]):
-        count = sum(len(tomllib.loads(file.read_text())) for file in paths)
-        seconds = build(path, folder / str(count), paths)
+    print(f"No relations: {base:.0f} s", flush=True)
+    for tables in (news[:10], [*business, *news][:30]):
+        (relations := folder / "relations.toml").write_text("\n\n".join(tables))
+        count = len(tomllib.loads(relations.read_text()))
+        seconds = build(path, folder / str(count), [relations])
         print(f"{count} relations: {seconds:.0f} s, {seconds / base:.2f} times", flush=True)
 
 
