@@ -77,7 +77,7 @@ def test_a_wrong_fact_by_a_shared_label_rejects_both_relations(read):
 def test_the_bundled_sets(read, tmp_path):
     (tmp_path / "news").mkdir()  # a corpus
     relations = read(sets=["business", "News"])
-    assert len(relations.definitions) == 23
+    assert len(relations.definitions) == 36
     assert all(definition.event for definition in read(sets=["news"]).definitions.values())
     assert read(SETS["business"].read_bytes()).definitions == read(sets=["business"]).definitions
 
