@@ -136,7 +136,10 @@ def report_unseen(path: Path, folder: Path) -> None:
     """Every relation is asked of every sentence. Only the labelled pair is scored, as only it is labelled."""
     wordings = WORDINGS / "fewrel_val.toml"
     tables = tomllib.loads(wordings.read_text())
-    sentences = [sentence for name in tables for sentence in named_sentences(path, name)[-_SENTENCES:]]
+    # At random, since a relation's later sentences in the file are the harder ones.
+    sentences = [
+        s for name in tables for s in random.Random(1).sample(named_sentences(path, name), _SENTENCES)
+    ]
     corpus = write_corpus(folder / "sentences.jsonl", (document.text for document, *_ in sentences))
     gold = {(number, name, True) for number, (_, name, _, _) in enumerate(sentences)}
     predicted = set()
