@@ -48,6 +48,13 @@ class Removed(NamedTuple):
     doc_id: str
 
 
+class Relocated(NamedTuple):
+    """A document that stays in its segment under another source or revision, as when a line above it goes."""
+
+    segment: int
+    version: Version  # without its text and extraction
+
+
 class KeptReject(NamedTuple):
     partition: int
     reject: Reject
@@ -115,7 +122,9 @@ def match_urls(task: Task, _: str, rows: Iterable[ByUrl]) -> Iterator[ById]:
         yield ById(key, True, version._replace(url_hash="") if is_deleted_part else version)
 
 
-def choose_versions(task: Task, key: str, rows: Iterable[ById]) -> Iterator[Changed | Removed | NewReject]:
+def choose_versions(
+    task: Task, key: str, rows: Iterable[ById]
+) -> Iterator[Changed | Removed | Relocated | NewReject]:
     run, (stored, given) = task.run, _stored_and_given(rows)
     task.count("documents_before", len(stored))
     if not stored and (known := [version for version in given if version.recognition in run.recognitions]):
@@ -134,21 +143,25 @@ def choose_versions(task: Task, key: str, rows: Iterable[ById]) -> Iterator[Chan
         task.count("documents_spared", len(kept))
         task.count("documents_pruned", len(stored) - len(kept))
 
-    whole = (v for v in stored if v.origin and v.origin.can_stay and v.extraction and v.record_hash)
-    staying = {v.state for v in whole} & {v.state for v in kept}
+    arriving = list(kept)
     for version in stored:
-        if version.origin and version.origin.can_stay and version.state not in staying:
-            task.count(version.origin.segment, -1, "segment_documents")
-            task.count(version.origin.segment, -version.characters, "segment_characters")
-            task.count(version.origin.segment, group="segments_changed")
-            yield Removed(version.origin.segment, version.doc_id)
-    for version in kept:
-        if version.state not in staying:
-            task.count("documents_arriving")
-            task.count("characters_arriving", version.characters)
-            task.count("documents_unreadable", version.document is None)
-            task.count("failed_before", not version.record_hash)
-            yield Changed(version.text_hash, version._replace(extraction=None))
+        if not (version.origin and version.origin.can_stay):
+            continue
+        segment = version.origin.segment
+        if same := next((other for other in arriving if _can_stay_as(task, version, other)), None):
+            arriving.remove(same)
+            if same.state != version.state:
+                yield Relocated(segment, Version(*same.state))
+        else:
+            task.count(segment, -1, "segment_documents")
+            task.count(segment, -version.characters, "segment_characters")
+            yield Removed(segment, version.doc_id)
+    for version in arriving:
+        task.count("documents_arriving")
+        task.count("characters_arriving", version.characters)
+        task.count("documents_unreadable", version.document is None)
+        task.count("failed_before", not version.record_hash)
+        yield Changed(version.text_hash, version._replace(extraction=None))
 
 
 def merge_rejects(
@@ -167,6 +180,14 @@ def merge_rejects(
     if (rejects or stored) and Counter(rejects) != Counter(stored):
         task.count("reject_lists_changed")
     yield from (KeptReject(0, reject) for reject in rejects)
+
+
+def _can_stay_as(task: Task, stored: Version, kept: Version) -> bool:
+    """Whether its mentions, claims and profiles still hold. None of them depends on where it was read."""
+    if task.run.erased.people and file_of(stored.source) != file_of(kept.source):
+        return False  # arrivals are checked for erased names in their files' names
+    ours, theirs = ((v.doc_id, v.text_hash, v.record_hash) for v in (stored, kept))
+    return bool(stored.extraction and stored.record_hash) and ours == theirs
 
 
 def _stored_and_given(rows: Iterable[ById] | Iterable[ByUrl]) -> tuple[list[Version], list[Version]]:

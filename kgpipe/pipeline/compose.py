@@ -58,6 +58,7 @@ def compose(flow: Flow) -> None:
         storing.carry_segment,
         planned[decision.OldSegment],
         chosen[comparing.Removed],
+        chosen[comparing.Relocated],
         matched[extracting.Moved],
     )
     arriving = matched[extracting.Extracted] + extracted[extracting.Extracted]

@@ -16,7 +16,7 @@ from kgpipe.link.matching.rows import GroupedProfile
 from kgpipe.link.profiles.mending import mend_clusters
 from kgpipe.link.profiles.profile import Profile, profile_document
 from kgpipe.pipeline.catalogue import WantedNames, wanted_names
-from kgpipe.pipeline.comparing import KeptReject, Removed
+from kgpipe.pipeline.comparing import KeptReject, Relocated, Removed
 from kgpipe.pipeline.decision import OldSegment
 from kgpipe.pipeline.erasure.blanking import blank_document, people_in
 from kgpipe.pipeline.erasure.names import BLANK
@@ -31,6 +31,7 @@ from kgpipe.store.parquet import parquet_bytes, read_parquet, rows_of
 from kgpipe.store.segments import (
     FILES_SCHEMA,
     SCHEMAS,
+    WITH_SOURCES,
     Segment,
     decode_described,
     decode_extraction,
@@ -45,6 +46,7 @@ class Survivors(NamedTuple):
     number: int  # of the segment that holds it in the next snapshot
     segment: Segment
     removed: list[str]
+    relocated: list[Version]
 
 
 class OldIds(NamedTuple):
@@ -69,13 +71,18 @@ class NewSegment(NamedTuple):
 
 
 def carry_segment(
-    task: Task, number: int, planned: Iterable[OldSegment], removed: Iterable[Removed], moved: Iterable[Moved]
+    task: Task,
+    number: int,
+    planned: Iterable[OldSegment],
+    removed: Iterable[Removed],
+    relocated: Iterable[Relocated],
+    moved: Iterable[Moved],
 ) -> Iterator[Survivors | OldIds | OldClusters]:
     for _, segment, successor in planned:
         gone = sorted(row.doc_id for row in removed)
         if successor is not None:
             task.count((number, successor), group="successors")
-            yield Survivors(successor, segment, gone)
+            yield Survivors(successor, segment, gone, [row.version for row in relocated])
         if segment.linked_mentions is None or segment.linked_mentions in task.run.damaged:
             return
         columns = ["doc_id", "cluster", "entity_id", "text"]
@@ -97,20 +104,22 @@ def carry_segment(
 def write_segment(
     task: Task, number: int, survivors: Iterable[Survivors], arriving: Iterable[Extracted]
 ) -> Iterator[GroupedProfile | WantedNames | NewSegment]:
-    """A segment that neither gains nor loses a document stays as it is."""
+    """A segment that neither gains nor loses a document keeps its files, but for those that hold sources."""
     run, old = task.run, sorted(survivors)
     versions = sorted((row.version for row in arriving), key=lambda version: version.doc_id)
+    pattern = f"segments/{run.name}-{number:05d}/{{}}.parquet"
     if len(old) == 1 and not old[0].removed and not versions:
         segment = old[0].segment
+        if old[0].relocated:
+            segment = segment._replace(pattern=pattern, derived=segment.derived or segment.pattern)
+            _write_tables(task, segment, {name: _remaining(task, old[0], name) for name in WITH_SOURCES})
         stored_profiles = read_parquet(task.storage, segment.file("profiles"))
     else:
-        segment = Segment(f"segments/{run.name}-{number:05d}/{{}}.parquet", run.segment_fingerprint)
+        segment = Segment(pattern, run.segment_fingerprint)
         tables = _derive(task, versions)
         for name, table in tables.items():
-            kept = [_without(read_parquet(task.storage, row.segment.file(name)), row.removed) for row in old]
-            tables[name] = pa.concat_tables([*(part.cast(table.schema) for part in kept), table])
-            task.write("segments", segment.file(name), parquet_bytes(tables[name]))
-        task.write("segments", segment.rdf_file, task.triples("documents", tables["documents"])["provenance"])
+            tables[name] = pa.concat_tables([*(_remaining(task, row, name) for row in old), table])
+        _write_tables(task, segment, tables)
         stored_profiles = tables["profiles"]
     task.count("documents", len(stored_profiles), "rows")
     profiles = decode_profiles(stored_profiles)
@@ -147,6 +156,25 @@ def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -
             f"{snapshot_folder(task.run.name)}/files/part-{partition:05d}.parquet",
             parquet_bytes(table),
         )
+
+
+def _write_tables(task: Task, segment: Segment, tables: dict[str, pa.Table]) -> None:
+    for name, table in tables.items():
+        task.write("segments", segment.file(name), parquet_bytes(table))
+    task.write("segments", segment.rdf_file, task.triples("documents", tables["documents"])["provenance"])
+
+
+def _remaining(task: Task, old: Survivors, name: str) -> pa.Table:
+    table = _without(read_parquet(task.storage, old.segment.file(name)), old.removed).cast(SCHEMAS[name])
+    if not old.relocated or name not in WITH_SOURCES:
+        return table
+    states = state_table(old.relocated)
+    found = pc.index_in(table["doc_id"], states["doc_id"].combine_chunks())
+    rows = pc.coalesce(pc.add(found, len(table)), pa.array(range(len(table))))  # of both tables together
+    for column in set(table.column_names).intersection(states.column_names) - {"extraction"}:
+        values = pa.chunked_array([*table[column].chunks, *states[column].chunks]).take(rows)
+        table = table.set_column(table.schema.get_field_index(column), table.field(column), values)
+    return table
 
 
 def _derive(task: Task, versions: list[Version]) -> dict[str, pa.Table]:

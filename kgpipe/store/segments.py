@@ -62,6 +62,7 @@ SCHEMAS = {
     ),
     "profiles": pa.schema({"doc_id": _TEXT, "profiles": pa.large_string()}),
 }
+WITH_SOURCES = ("documents", "extractions")  # the others are derived from texts, wherever those were read
 # The input files that a run need not read again.
 FILES_SCHEMA = pa.schema(
     {"name": _TEXT, "checksum": _TEXT, "record_sum": pa.uint64(), "flags": pa.map_(_TEXT, pa.int64())}
@@ -74,9 +75,10 @@ class Segment(NamedTuple):
     pattern: str  # of its files' paths
     fingerprint: str  # of the model, the code and the options that made it; empty in format 1
     linked_mentions: str | None = None  # the file of a snapshot's `mentions` that has its documents
+    derived: str | None = None  # the pattern of the files without sources, if they are older than the others
 
     def file(self, table: str) -> str:
-        return self.pattern.format(table)
+        return (self.pattern if table in WITH_SOURCES else self.derived or self.pattern).format(table)
 
     @property
     def rdf_file(self) -> str:
@@ -92,7 +94,7 @@ class Segment(NamedTuple):
 def segments_of(manifest: Manifest) -> list[Segment]:
     """In format 1, each file of `documents` makes a segment with its file of extractions."""
     if "segments" in manifest:
-        return [Segment(*(entry[field] for field in Segment._fields)) for entry in manifest["segments"]]
+        return [Segment(*(entry.get(field) for field in Segment._fields)) for entry in manifest["segments"]]
     paths = manifest["tables"]["documents"] if manifest["rows"]["documents"] else []
     patterns = [path.replace("/documents/", "/{}/") for path in paths]
     mentions = {path.replace("/mentions/", "/{}/"): path for path in manifest["tables"]["mentions"]}

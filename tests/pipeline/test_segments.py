@@ -1,6 +1,8 @@
 """What an update leaves as it is."""
 
+import json
 import os
+import re
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -41,6 +43,63 @@ def test_only_new_files_are_parsed_and_only_new_documents_profiled(nightly, work
     assert before & set(nightly.manifest["tables"]["documents"])
     assert (report["files"]["unchanged"], report["documents"]["unchanged"]) == (1, 4)
     assert len(nightly.rows("rejects")) == 1
+
+
+def write_rows(path, texts):
+    rows = [{"id": doc_id, "text": body} for doc_id, body in texts.items()]
+    if path.suffix == ".csv":
+        path.write_text("id,text\n" + "".join(f"{row['id']},{row['text']}\n" for row in rows))
+    elif path.suffix == ".json":
+        path.write_text(json.dumps(rows, indent=1))
+    else:
+        write_corpus(path, texts)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "order"),
+    [
+        ("in.jsonl", "in.jsonl", "bcd"),
+        ("in.jsonl", "in.jsonl", "eabcd"),
+        ("in.jsonl", "in.jsonl", "dcba"),
+        ("in.jsonl", "renamed.jsonl", "abcd"),
+        ("in.csv", "in.csv", "bcd"),
+        ("in.json", "in.json", "bcd"),
+    ],
+)
+def test_a_record_that_only_moves_gets_its_new_source_and_is_not_profiled_again(
+    tiny_model, tmp_path, small_segments, worked_on, before, after, order
+):
+    (corpus := tmp_path / "corpus").mkdir()
+    output, fresh = Output(tmp_path / "kg"), Output(tmp_path / "fresh")
+    flags = "--input", corpus, "--prune", "--model", tiny_model
+    write_rows(corpus / before, CORPUS)
+    output.build(*flags)
+    (corpus / before).unlink()
+    write_rows(corpus / after, {doc_id: CORPUS.get(doc_id, NEWCOMER) for doc_id in order})
+    worked_on.clear()
+    output.build(*flags)
+    redone = worked_on.copy()
+
+    fresh.build(*flags)
+    assert output.content(ids=False) == fresh.content(ids=False)
+    sources = {row["doc_id"]: row["source"] for row in output.rows("documents")}
+    if after.endswith(".jsonl"):
+        assert sources == {doc_id: f"corpus/{after}:{line}" for line, doc_id in enumerate(order, 1)}
+    assert set(re.findall(r'source> "(.*)"', output.triples().decode())) == set(sources.values())
+    assert redone == [after, *set(order) - CORPUS.keys()]
+    assert output.build(*flags)["files"]["unchanged"] == 1
+
+
+def test_records_that_only_move_leave_their_profiles_and_claims_where_they_are(nightly):
+    def derived():
+        return {path for path in nightly.manifest["checksums"] if re.search("/(profiles|claims)\\.", path)}
+
+    before = derived()
+    for _ in range(2):  # after which the snapshot that wrote them is gone
+        (file := nightly.corpus / "old.jsonl").write_text("\n" + file.read_text())
+        assert nightly.update()["documents"]["metadata_edited"] == 4
+    assert derived() == before <= nightly.files()
+    assert [row["source"] for row in nightly.rows("rejects")] == ["corpus/old.jsonl:7"]
 
 
 def test_a_small_update_starts_no_process(nightly, monkeypatch):
