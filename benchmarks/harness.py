@@ -84,7 +84,10 @@ def size_of(paths: Iterable[Path]) -> int:
 
 def stored_files(graph: Path) -> set[Path]:
     return {
-        path for name in ("snapshots", "segments") for path in (graph / name).rglob("*") if path.is_file()
+        path
+        for name in ("snapshots", "segments", "parts")
+        for path in (graph / name).rglob("*")
+        if path.is_file()
     }
 
 

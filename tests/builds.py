@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from kgpipe import Graph
 from kgpipe.cli.main import main
+from kgpipe.schema import Schema
+from kgpipe.store.rdf.triples import ntriples, snapshot_table
 
 
 def text(person, firm, town):
@@ -82,6 +85,15 @@ class Output:
 
     def triples(self):
         return b"".join(gzip.decompress((self.path / path).read_bytes()) for path in self.manifest["rdf"])
+
+    def has_the_triples_of_its_tables(self):
+        graph, manifest = Graph(self.path), self.manifest
+        tables = {name: graph.table(name) for name in manifest["tables"]}
+        tables["snapshot"] = snapshot_table([manifest["snapshot"]["number"]])
+        terms = Schema.from_manifest(manifest), manifest["options"]["base_iri"]
+        parts = (part for name, table in tables.items() for part in ntriples(name, table, *terms).values())
+        lines = [line.encode() for part in parts for line in part.to_pylist()]
+        return sorted(self.triples().splitlines(keepends=True)) == sorted(lines)
 
     def files(self):
         return {path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file()}

@@ -26,6 +26,7 @@ from kgpipe.pipeline.erasure.names import Erased
 from kgpipe.pipeline.files import InputFiles
 from kgpipe.pipeline.request import Request
 from kgpipe.pipeline.task import Task
+from kgpipe.pipeline.writing import write_table
 from kgpipe.schema import Schema
 from kgpipe.settings import known_keys
 from kgpipe.store.catalogue import StoredCatalogue, filed_rows, store_catalogue
@@ -159,4 +160,4 @@ def write_matches(
     entities = {row.entry_id: row.entity_id for row in matched}
     task.tally.groups["catalogue"].update(row.status for row in best.values())
     rows = [(*row[1:], entities.get(entry_id)) for entry_id, row in sorted(best.items())]
-    task.write_table("catalogue_matches", partition, table_of(table_schema("catalogue_matches"), rows))
+    write_table(task, "catalogue_matches", partition, table_of(table_schema("catalogue_matches"), rows))

@@ -25,12 +25,13 @@ from kgpipe.store.changes import (
     reduced_to_keys,
     without_mentions,
 )
-from kgpipe.store.differences import buckets_of, comparable, differences, having, stacked
+from kgpipe.store.differences import GROUPS, buckets_of, comparable, differences, having, stacked
 from kgpipe.store.manifest import Manifest
 from kgpipe.store.parquet import read_parquet
+from kgpipe.store.parts import content_and_partition
 from kgpipe.store.rdf.labels import relation_labels
 from kgpipe.store.rdf.vocabulary import relation_iri
-from kgpipe.store.segments import segments_of
+from kgpipe.store.segments import Segment, segments_of
 from kgpipe.store.tables import TABLE_KEYS, TABLE_NAMES
 
 _BY_SEGMENT = ("documents", "mentions", "merges")
@@ -64,28 +65,22 @@ def pair_files(task: Task, _: int) -> Iterator[Comparison]:
     before = previous.get("partitions", 1)
     period = math.gcd(before, run.partitions)
     is_aligned = "partitions" in previous and max(before, run.partitions) <= _MOST_FILES_TOGETHER * period
-    segments, successors = segments_of(previous), dict[str, int]()
-    for old, new in tally.groups["successors"]:
-        mentions = segments[old].linked_mentions or ""
-        files = segments[old].file("documents"), mentions, mentions.replace("/mentions/", "/merges/")
-        successors |= dict.fromkeys(files, new)
-
-    def place(name: str, path: str) -> int:
-        number = int(path.removesuffix(".parquet").rpartition("-")[2])
-        return number % period if is_aligned and name not in _BY_SEGMENT else number
-
+    successors = dict(tally.groups["successors"].keys())
     pairs: defaultdict[Any, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for old, segment in enumerate(segments_of(previous)):
+        for name, paths in _files_of(segment).items():
+            pairs[name, successors.get(old, segment.pattern)][0].extend(paths)
+    for number, segment in sorted(tally.segments.items()):
+        for name, paths in _files_of(segment).items():
+            pairs[name, number][1].extend(paths)
     checksums = dict(previous.get("checksums", {}))
     for name in TABLE_NAMES:
-        for path in previous["tables"].get(name, ()):
-            pairs[name, successors.get(path, path) if name in _BY_SEGMENT else place(name, path)][0].append(
-                path
-            )
-        for path in sorted(tally.files[name]):
-            pairs[name, place(name, path)][1].append(path)
         checksums |= tally.files[name]
-    for number, segment in sorted(tally.segments.items()):
-        pairs["documents", number][1].append(segment.file("documents"))
+        sides = () if name in _BY_SEGMENT else (previous["tables"].get(name, ()), sorted(tally.files[name]))
+        for is_new, listed in enumerate(sides):
+            for path in listed:
+                number = content_and_partition(path)[1]
+                pairs[name, number % period if is_aligned else number][is_new].append(path)
 
     # Enough buckets for each to hold about a partition's worth of rows.
     total, arriving = tally.counts["characters"], tally.counts["characters_arriving"]
@@ -94,8 +89,15 @@ def pair_files(task: Task, _: int) -> Iterator[Comparison]:
     buckets = min(1 << int(max(share * run.partitions - 1, 0)).bit_length(), _MOST_BUCKETS)
     task.count("change_buckets", buckets)
     for number, ((name, _), (old_files, new_files)) in enumerate(pairs.items()):
+        if GROUPS[name] == TABLE_KEYS[name]:  # else a shared part may hold some rows of a group that changed
+            old_files, new_files = sorted({*old_files} - {*new_files}), sorted({*new_files} - {*old_files})
         if [*map(checksums.get, old_files)] != [*map(checksums.get, new_files)]:
             yield Comparison(number, name, old_files, new_files, buckets)
+
+
+def _files_of(segment: Segment) -> dict[str, tuple[str, ...]]:
+    files = (segment.file("documents"),), segment.linked_mentions, segment.merges
+    return dict(zip(_BY_SEGMENT, files, strict=True))
 
 
 def compare_files(task: Task, _: int, comparisons: Iterable[Comparison]) -> Iterator[Differing]:

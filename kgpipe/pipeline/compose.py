@@ -89,7 +89,7 @@ def compose(flow: Flow) -> None:
     weighed = weigh_claims(flow, attached[facts.LinkedClaim] + right[facts.LinkedClaim])
 
     flow.stage = "write"
-    flow(facts.write_facts, *weighed)
+    flow(facts.write_facts, *weighed, planned[decision.OldPart])
     stories = flow(concepts.split_subject, attached[concepts.OnSubject])
     flow(
         concepts.write_concept_links,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from kgpipe.link.concepts.stories import StoryDocument, story_number
 from kgpipe.pipeline.task import Task
+from kgpipe.pipeline.writing import write_table
 from kgpipe.store.tables import make_table
 
 _PARTITIONS_A_FILE = 16  # concept links are far fewer than facts
@@ -41,6 +42,6 @@ def find_concept_links(task: Task, _: str, rows: Iterable[InStory]) -> Iterator[
 def write_concept_links(task: Task, partition: int, rows: Iterable[LinkRow]) -> None:
     best = {frozenset((link.subject_id, link.object_id)): link for link in sorted(row.link for row in rows)}
     links = sorted(best.values(), key=lambda link: (link.subject_id, link.object_id))
-    task.write_table(
-        "concept_links", partition, make_table("concept_links", (link._asdict() for link in links))
+    write_table(
+        task, "concept_links", partition, make_table("concept_links", (link._asdict() for link in links))
     )

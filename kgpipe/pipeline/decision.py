@@ -11,6 +11,7 @@ from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Tally, Task
 from kgpipe.store.damage import redirects_as_rdf
 from kgpipe.store.manifest import Manifest
+from kgpipe.store.parts import content_and_partition
 from kgpipe.store.segments import Segment, segments_of
 from kgpipe.text.printing import printable
 
@@ -39,11 +40,18 @@ class OldTable(NamedTuple):
     name: str
 
 
+class OldPart(NamedTuple):
+    """Of the last snapshot's evidence, withheld claims or triples."""
+
+    partition: int
+    path: str
+
+
 class Checkpoint(NamedTuple):
     path: str
 
 
-def decide(task: Task, _: int) -> Iterator[OldSegment | OldTable | Checkpoint]:
+def decide(task: Task, _: int) -> Iterator[OldSegment | OldTable | OldPart | Checkpoint]:
     run, tally, counts = task.run, task.tally, task.tally.counts
     previous = task.previous_manifest()
     segments = segments_of(previous) if previous else []
@@ -81,6 +89,10 @@ def decide(task: Task, _: int) -> Iterator[OldSegment | OldTable | Checkpoint]:
         OldSegment(number, segment, successors.get(number)) for number, segment in enumerate(segments)
     )
     yield from _old_tables(previous, run.damaged) if previous else ()
+    if previous and previous.get("partitions") == partitions:
+        for path in (*previous["tables"]["evidence"], *previous["tables"]["withheld"], *previous["rdf"]):
+            if path.startswith("parts/"):
+                yield OldPart(content_and_partition(path)[1], path)
     for path in task.storage.walk("work") if counts["documents_arriving"] else ():
         if f"/{run.checkpoint_folder}/" in path and path.endswith(".parquet"):
             yield Checkpoint(path)

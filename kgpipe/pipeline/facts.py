@@ -15,8 +15,10 @@ from kgpipe.link.names.folding import fold
 from kgpipe.link.names.lexicon import gazetteer
 from kgpipe.pipeline.concepts import OnSubject
 from kgpipe.pipeline.corrected_facts import Member, NamedEnds, find_named_ends, mark_wrong, names_of
+from kgpipe.pipeline.decision import OldPart
 from kgpipe.pipeline.ids import EntityId, SegmentLinks
 from kgpipe.pipeline.task import Task
+from kgpipe.pipeline.writing import write_table
 from kgpipe.store.parquet import read_parquet, rows_of, values_of
 from kgpipe.store.tables import conform, table_of, table_schema
 
@@ -38,10 +40,13 @@ def attach_ids(
     ]
     mentions = mentions.append_column("entity_id", pa.array(entity_ids, pa.string()))
     mentions = mentions.append_column("job_titles", pa.array(titles, pa.list_(pa.string())))
-    path = task.write_table("mentions", number, conform("mentions", mentions))
-    task.tally.segments[number] = segment._replace(linked_mentions=path)
     rows = sorted((by_key[key].entity_id, *merge) for key, *merge in merges)
-    task.write_table("merges", number, table_of(table_schema("merges"), rows))
+    task.tally.segments[number] = segment._replace(
+        linked_mentions=write_table(
+            task, "mentions", number, conform("mentions", mentions), segment.linked_mentions
+        ),
+        merges=write_table(task, "merges", number, table_of(table_schema("merges"), rows), segment.merges),
+    )
 
     places = {name for name, entity_type in run.schema.types.items() if entity_type.kind == "place"}
     by_end = {
@@ -73,6 +78,7 @@ def write_facts(
     evidence: Iterable[EvidenceRow],
     withheld: Iterable[WithheldRow],
     verdicts: Iterable[Verdict],
+    parts: Iterable[OldPart],
 ) -> None:
     tables = apply_verdicts(facts, evidence, withheld, verdicts, task.run.policy)
     task.tally.groups["withheld"].update(row[6] for row in tables["withheld"])
@@ -80,7 +86,7 @@ def write_facts(
         f.predicate for f in tables["facts"] if f.predicate in task.run.policy.thresholds
     )
     for name, rows in tables.items():
-        task.write_table(name, partition, table_of(table_schema(name), rows))
+        write_table(task, name, partition, table_of(table_schema(name), rows), [part.path for part in parts])
 
 
 def _linked_claims(claims: pa.Table, ends: Mapping[Member, End]) -> Iterator[LinkedClaim]:

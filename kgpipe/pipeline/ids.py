@@ -15,6 +15,7 @@ from kgpipe.pipeline.catalogue import MatchedEntity
 from kgpipe.pipeline.decision import OldTable
 from kgpipe.pipeline.storing import NewSegment, OldClusters, OldIds, decode_profiles
 from kgpipe.pipeline.task import Task
+from kgpipe.pipeline.writing import write_table
 from kgpipe.store.damage import read_rdf_redirects
 from kgpipe.store.ids import Inheritance, NewEntity, OldEntity, assign_ids, cluster_names, heir_of, successors
 from kgpipe.store.parquet import read_parquet, rows_of, values_of
@@ -222,4 +223,4 @@ def write_entities(
     task: Task, partition: int, entities: Iterable[EntityRow], redirects: Iterable[RedirectRow]
 ) -> None:
     for name, rows in (("entities", entities), ("redirects", redirects)):
-        task.write_table(name, partition, table_of(table_schema(name), sorted([row[1] for row in rows])))
+        write_table(task, name, partition, table_of(table_schema(name), sorted([row[1] for row in rows])))

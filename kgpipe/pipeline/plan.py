@@ -40,7 +40,7 @@ def list_snapshot(task: Task, _: int) -> Iterator[FilesToCheck]:
         return
     files = {path: previous.get("checksums", {}).get(path) for path in snapshot_files(previous)}
     if isinstance(task.storage, BucketStorage):  # it keeps checksums of its own, so no file is downloaded
-        sizes = task.storage.sizes("snapshots") | task.storage.sizes("segments")
+        sizes = task.storage.sizes("snapshots") | task.storage.sizes("segments") | task.storage.sizes("parts")
         files = {
             path: known
             for path, known in files.items()

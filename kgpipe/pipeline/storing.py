@@ -24,6 +24,7 @@ from kgpipe.pipeline.extracting import Extracted, Moved, unread
 from kgpipe.pipeline.reading import FileState, merge_file_states
 from kgpipe.pipeline.task import Task
 from kgpipe.pipeline.versions import Version, record_hash, state_table
+from kgpipe.pipeline.writing import write_table
 from kgpipe.records import Document, Extraction
 from kgpipe.store.ids import Names, cluster_names
 from kgpipe.store.manifest import snapshot_folder
@@ -67,7 +68,7 @@ class OldClusters(NamedTuple):
 
 class NewSegment(NamedTuple):
     number: int
-    segment: Segment
+    segment: Segment  # with the last snapshot's parts of `mentions` and `merges`
 
 
 def carry_segment(
@@ -83,10 +84,11 @@ def carry_segment(
         if successor is not None:
             task.count((number, successor), group="successors")
             yield Survivors(successor, segment, gone, [row.version for row in relocated])
-        if segment.linked_mentions is None or segment.linked_mentions in task.run.damaged:
+        if not (paths := [path for path in segment.linked_mentions if path not in task.run.damaged]):
             return
         columns = ["doc_id", "cluster", "entity_id", "text"]
-        mentions = read_parquet(task.storage, segment.linked_mentions, columns).select(columns).drop_null()
+        parts = (read_parquet(task.storage, path, columns).select(columns) for path in paths)
+        mentions = pa.concat_tables(parts).drop_null()
         if successor is not None:
             clusters = _without(mentions, gone).group_by(columns[:3], use_threads=False).aggregate([])
             yield OldIds(successor, list(rows_of(clusters, *columns[:3])))
@@ -115,7 +117,9 @@ def write_segment(
             _write_tables(task, segment, {name: _remaining(task, old[0], name) for name in WITH_SOURCES})
         stored_profiles = read_parquet(task.storage, segment.file("profiles"))
     else:
-        segment = Segment(pattern, run.segment_fingerprint)
+        linked_mentions = tuple(path for row in old for path in row.segment.linked_mentions)
+        merges = tuple(path for row in old for path in row.segment.merges)
+        segment = Segment(pattern, run.segment_fingerprint, linked_mentions, merges)
         tables = _derive(task, versions)
         for name, table in tables.items():
             tables[name] = pa.concat_tables([*(_remaining(task, row, name) for row in old), table])
@@ -145,7 +149,7 @@ def decode_profiles(stored: pa.Table) -> list[Profile]:
 def write_rejects(task: Task, partition: int, rejects: Iterable[KeptReject]) -> None:
     if task.run.partitions:
         rows = sorted(astuple(row.reject) for row in rejects)
-        task.write_table("rejects", partition, table_of(table_schema("rejects"), rows))
+        write_table(task, "rejects", partition, table_of(table_schema("rejects"), rows))
 
 
 def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -> None:

@@ -15,8 +15,7 @@ from kgpipe.steps import Step, signature
 from kgpipe.store import buckets
 from kgpipe.store.damage import checksum
 from kgpipe.store.folder import overtaken
-from kgpipe.store.manifest import MANIFEST, Manifest, parse_whole_manifest, snapshot_folder
-from kgpipe.store.parquet import parquet_bytes
+from kgpipe.store.manifest import MANIFEST, Manifest, parse_whole_manifest
 from kgpipe.store.rdf.triples import rdf_shards
 from kgpipe.store.segments import Segment
 from kgpipe.store.storage import open_storage, read_if_present
@@ -96,17 +95,6 @@ class Task:
         """A retry writes the same bytes to the same path."""
         self.storage.write(path, data)
         self.tally.files[kind][path] = checksum(data)
-
-    def write_table(self, name: str, partition: int, table: pa.Table) -> str | None:
-        """Writes a part of a snapshot's table, and its triples. Returns its path, if it has rows."""
-        if not len(table):
-            return None
-        folder = snapshot_folder(self.run.name)
-        self.count(name, len(table), "rows")
-        for kind, data in self.triples(name, table).items():
-            self.write(f"rdf/{kind}", f"{folder}/rdf/{kind}-{name}-{partition:05d}.nt.gz", data)
-        self.write(name, path := f"{folder}/{name}/part-{partition:05d}.parquet", parquet_bytes(table))
-        return path
 
     def triples(self, name: str, table: pa.Table) -> dict[str, bytes]:
         return rdf_shards(name, table, self.run.schema, self.run.options["base_iri"])

@@ -38,7 +38,8 @@ def erase_from_older(
             "options": older["options"] | {"carry_fields": fields},
         }
         if done != older:
-            _erase(storage, older, set(current["tables"]["documents"]), is_deleted, carried)
+            in_use = {file for files in current["tables"].values() for file in files}
+            _erase(storage, older, in_use, is_deleted, carried)
             storage.write(path, dump_manifest(done))
 
 

@@ -126,7 +126,7 @@ def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock:
         is_dead = has_lock and not is_remote_run(name)
         return is_dead or name.startswith(own_name) or number <= manifest["snapshot"]["number"]
 
-    parents = "snapshots", "segments", "catalogues", "changes"
+    parents = "snapshots", "segments", "parts", "catalogues", "changes"
     files = _run_files(storage, *parents, "work")
     storage.delete([path for path, name, number in files if path not in kept and is_over(name, number)])
     if has_lock:
@@ -145,7 +145,7 @@ def remove_unfinished(storage: LocalStorage) -> None:
     """Frees the space that failed local runs took, but for their extractions. Needs the lock."""
     data = read_if_present(storage, MANIFEST)
     current = parse_whole_manifest(data, storage.root)["snapshot"]["number"] if data else 0
-    files = list(_run_files(storage, "snapshots", "segments", "catalogues"))
+    files = list(_run_files(storage, "snapshots", "segments", "parts", "catalogues"))
     # Changes that a run has reduced may be committed without a new snapshot.
     files += (file for file in _run_files(storage, "changes") if not file[1].endswith("-reduced"))
     storage.delete([path for path, name, number in files if number > current and not is_remote_run(name)])
@@ -161,11 +161,9 @@ def show_current(storage: LocalStorage, manifest: Manifest) -> None:
         for number, path in enumerate(paths)
     }
     for source in (root / path for path in manifest["rdf"]):
-        name = (
-            source.name
-            if source.parent.name == "rdf"
-            else source.name.replace(".", f"-{source.parent.name}.", 1)
-        )
+        name = source.name
+        if source.parent.name != "rdf":  # segments, and runs' parts, repeat their files' names
+            name = name.replace(".", f"-{source.parent.name}.", 1)
         wanted[f"rdf/{name}"] = source
     for leftover in ("work/current", "work/former"):
         shutil.rmtree(root / leftover, ignore_errors=True)

@@ -74,7 +74,8 @@ CHECKPOINT_SCHEMA = pa.schema({"text_hash": _TEXT, "extraction": pa.large_string
 class Segment(NamedTuple):
     pattern: str  # of its files' paths
     fingerprint: str  # of the model, the code and the options that made it; empty in format 1
-    linked_mentions: str | None = None  # the file of a snapshot's `mentions` that has its documents
+    linked_mentions: tuple[str, ...] = ()  # the files of a snapshot's `mentions` that have its documents
+    merges: tuple[str, ...] = ()  # and those of its `merges`
     derived: str | None = None  # the pattern of the files without sources, if they are older than the others
 
     def file(self, table: str) -> str:
@@ -94,11 +95,17 @@ class Segment(NamedTuple):
 def segments_of(manifest: Manifest) -> list[Segment]:
     """In format 1, each file of `documents` makes a segment with its file of extractions."""
     if "segments" in manifest:
-        return [Segment(*(entry.get(field) for field in Segment._fields)) for entry in manifest["segments"]]
+        return [
+            Segment(s["pattern"], s["fingerprint"], (*s["linked_mentions"],), (*s["merges"],), s["derived"])
+            for s in manifest["segments"]
+        ]
     paths = manifest["tables"]["documents"] if manifest["rows"]["documents"] else []
     patterns = [path.replace("/documents/", "/{}/") for path in paths]
-    mentions = {path.replace("/mentions/", "/{}/"): path for path in manifest["tables"]["mentions"]}
-    return [Segment(pattern, "", mentions.get(pattern)) for pattern in patterns]
+    mentions, merges = (
+        {path.replace(f"/{name}/", "/{}/"): (path,) for path in manifest["tables"].get(name, ())}
+        for name in ("mentions", "merges")
+    )
+    return [Segment(pattern, "", mentions.get(pattern, ()), merges.get(pattern, ())) for pattern in patterns]
 
 
 def encode_extraction(extraction: Extraction) -> str:

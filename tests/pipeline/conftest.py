@@ -4,6 +4,7 @@ import pytest
 
 from kgpipe.extract.extractor import Extractor
 from kgpipe.pipeline import decision
+from kgpipe.store.parts import PART_ROWS
 from tests.builds import Output, build_corpus
 
 
@@ -37,3 +38,5 @@ def extracted(monkeypatch):
 def small_segments(monkeypatch):
     monkeypatch.setattr(decision, "_SEGMENT_DOCUMENTS", 2)
     monkeypatch.setattr(decision, "_MOST_GROWTH", 1)
+    for content, rows in PART_ROWS.items():
+        monkeypatch.setitem(PART_ROWS, content, rows // 2_048)

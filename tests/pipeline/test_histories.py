@@ -94,6 +94,7 @@ def test_an_update_equals_a_fresh_build(tiny_model, tmp_path, small_segments, se
 
         assert output.texts().keys() == history.texts.keys() - history.deleted
         assert output.content(ids=False) == fresh.content(ids=False), (step, action)
+        assert output.has_the_triples_of_its_tables(), (step, action)
         now = output.ids()
         people = now.keys() & ids.keys() & {*PEOPLE, *TOWNS}  # firms are merged and split
         assert all(now[name] == ids[name] for name in people), (step, action)

@@ -157,6 +157,8 @@ def test_damage_is_noticed_and_mended_with_the_same_ids(graph, tmp_path, part):
     path = graph.path / "snapshots" / graph.manifest["snapshot"]["name"] / part
     if part in ("documents", "extractions"):
         path = min(graph.path.glob(f"segments/*/{part}.parquet"))
+    if part == "mentions":
+        path = graph.path / graph.manifest["tables"][part][0]
     path = min(path.iterdir()) if path.is_dir() else path
     if part in ("entities", "extractions"):
         path.unlink()

@@ -5,10 +5,13 @@ import os
 import re
 from concurrent.futures import ProcessPoolExecutor
 
+import duckdb
+import pandas as pd
 import pytest
 
 from kgpipe.pipeline import decision, fingerprints, reading, storing
 from kgpipe.pipeline.runners import spill
+from kgpipe.store.parts import PART_ROWS, content_and_partition
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
 from tests.tiny import FIRMS, PEOPLE, TOWNS
 
@@ -43,6 +46,41 @@ def test_only_new_files_are_parsed_and_only_new_documents_profiled(nightly, work
     assert before & set(nightly.manifest["tables"]["documents"])
     assert (report["files"]["unchanged"], report["documents"]["unchanged"]) == (1, 4)
     assert len(nightly.rows("rejects")) == 1
+
+
+def parts_of(output):
+    return {path for path in output.manifest["checksums"] if path.startswith("parts/")}
+
+
+def test_an_addition_keeps_the_mentions_evidence_and_statements_that_it_leaves_alone(nightly):
+    before = parts_of(nightly)
+    write_corpus(nightly.corpus / "new.jsonl", {"e": NEWCOMER})
+    nightly.update("--keep_snapshots=1")
+    shared = {content_and_partition(path)[0] for path in before & parts_of(nightly)}
+    assert shared == PART_ROWS.keys() - {"withheld"}
+    assert {path for path in nightly.files() if path.startswith("parts/")} == parts_of(nightly)
+    assert nightly.has_the_triples_of_its_tables()
+
+    current, rows = nightly.path / "current", nightly.manifest["rows"]
+    for table in ("mentions", "evidence", "merges"):
+        assert len(pd.read_parquet(current / table)) == rows[table]
+        assert duckdb.sql(f"SELECT count(*) FROM '{current / table}/*.parquet'").fetchall() == [
+            (rows[table],)
+        ]
+    assert len(list((current / "rdf").iterdir())) == len(nightly.manifest["rdf"])
+
+
+def test_a_part_is_not_kept_when_its_rows_give_other_triples(nightly):
+    nightly.update("--base_iri=https://example.org/")
+    assert nightly.has_the_triples_of_its_tables() and b"urn:kgpipe:id:" not in nightly.triples()
+
+
+@pytest.mark.parametrize("content", ["evidence", "provenance-evidence"])
+def test_a_damaged_part_is_written_again(nightly, content):
+    before, path = nightly.content(), min(path for path in parts_of(nightly) if f"/{content}-" in path)
+    (nightly.path / path).write_bytes(b"damaged")
+    assert nightly.update()["repaired"] == [path]
+    assert nightly.content() == before and nightly.has_the_triples_of_its_tables()
 
 
 def write_rows(path, texts):

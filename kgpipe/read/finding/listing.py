@@ -21,8 +21,8 @@ _WILDCARD = re.compile(r"[*?\[]")
 # Besides dot files: Office's lock files, and what macOS, Hadoop and Spark leave next to the data.
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|_temporary|_delta_log|_(?:common_)?metadata)\Z")
 _GRAPH_MARK = re.compile(r"(.*)/(?:\.kgpipe|snapshots/\d{6}-\w+/snapshot\.json)")
-_INSIDE_GRAPH = re.compile(r"(.*)/(?:current|segments|snapshots)(?:/.*)?")
-_GRAPH_PARTS = ("current", "manifest.json", "report.json", "segments", "snapshots", "work")
+_INSIDE_GRAPH = re.compile(r"(.*)/(?:current|parts|segments|snapshots)(?:/.*)?")
+_GRAPH_PARTS = ("current", "manifest.json", "parts", "report.json", "segments", "snapshots", "work")
 
 
 class Root(NamedTuple):

@@ -11,7 +11,18 @@ from kgpipe.errors import KgpipeError
 from kgpipe.serve.snapshot import Snapshot
 from kgpipe.store.manifest import MANIFEST, REPORT
 
-_OWN = (".kgpipe", MANIFEST, REPORT, "snapshots", "segments", "catalogues", "changes", "current", "work")
+_OWN = (
+    ".kgpipe",
+    MANIFEST,
+    REPORT,
+    "snapshots",
+    "segments",
+    "parts",
+    "catalogues",
+    "changes",
+    "current",
+    "work",
+)
 
 
 def check_destination(target: Path, snapshot: Snapshot) -> None:

@@ -1,5 +1,7 @@
 """N-Triples terms and lines, a column at a time. A null anywhere in a triple makes its line null."""
 
+import gzip
+import io
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
@@ -21,6 +23,7 @@ _ESCAPES = {
     code: f"\\u{code:04X}" for code in (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, 0xFFFE, 0xFFFF)
 } | str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 _NEEDS_QUOTING = r"[^A-Za-z0-9_.~-]"
+_COMPRESSION_LEVEL = 6  # level 3 is hardly faster, and an eighth larger
 
 _NOT_IN_AN_IRI = re.compile(r"[^\w\-.~:/?#\[\]@!$&'()*+,;=%]|%(?![0-9A-Fa-f]{2})")
 
@@ -42,6 +45,21 @@ def row_by_row(properties: Iterable[Lines]) -> pa.Array:
         texts.append(text.drop_null())
         rows.append(np.asarray(owners)[np.asarray(text.is_valid())])
     return pa.concat_arrays(texts).take(np.argsort(np.concatenate(rows), kind="stable"))
+
+
+def gzipped(triples: pa.Array) -> bytes:
+    _, offsets, text = triples.buffers()
+    bounds, buffer = memoryview(offsets).cast("q"), io.BytesIO()
+    with gzip.GzipFile("", "wb", _COMPRESSION_LEVEL, buffer, mtime=0) as archive:
+        archive.write(text[bounds[triples.offset] : bounds[triples.offset + len(triples)]])
+    return buffer.getvalue()
+
+
+def gunzipped(data: bytes) -> pa.Array:
+    text = gzip.decompress(data)
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    offsets = np.concatenate([[0], ends], dtype=np.int64)
+    return pa.Array.from_buffers(_TEXT, len(ends), [None, pa.py_buffer(offsets), pa.py_buffer(text)])
 
 
 def iris(namespace: str, names: pa.Array) -> pa.Array:

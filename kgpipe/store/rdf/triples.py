@@ -1,7 +1,6 @@
 """A graph's tables as N-Triples, in two parts: the bare graph, and its provenance."""
 
-import gzip
-import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from kgpipe.store.rdf import vocabulary
 from kgpipe.store.rdf.ntriples import (
     Lines,
     expanded,
+    gzipped,
     iris,
     join,
     lines,
@@ -48,28 +48,42 @@ PROPERTIES = tuple(
 )
 
 _A = RDF.type.n3()
-_COMPRESSION_LEVEL = 6  # level 3 is hardly faster, and an eighth larger
 
 
 def rdf_shards(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, bytes]:
     """The `.nt.gz` bytes of each part to which this table adds. The same rows give the same bytes."""
     parts = ntriples(table_name, table, schema, base_iri)
-    return {part: _gzipped(triples) for part, triples in parts.items()}
+    return {part: gzipped(triples) for part, triples in parts.items()}
 
 
 def ntriples(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, pa.Array]:
     """The same triples as lines, each with its line break."""
+    parts = defaultdict[str, list[Lines]](list)
+    for part, _, properties in _properties(table_name, table, schema, base_iri):
+        parts[part] += properties
+    return {part: row_by_row(properties) for part, properties in parts.items()}
+
+
+def ntriples_by_file(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, pa.Array]:
+    """As a snapshot stores them: what a fact says, which lasts, is apart from its support, which changes."""
+    found = _properties(table_name, table, schema, base_iri)
+    return {f"{part}-{name}": row_by_row(properties) for part, name, properties in found}
+
+
+def _properties(
+    table_name: str, table: pa.Table, schema: Schema, base_iri: str
+) -> Iterator[tuple[str, str, Iterator[Lines]]]:
     rows = _Rows(table, schema, base_iri)
     writers = {
         "entities": [(GRAPH, rows.entities)],
-        "facts": [(GRAPH, rows.facts), (PROVENANCE, rows.statements)],
+        "facts": [(GRAPH, rows.facts), (PROVENANCE, rows.statements), (PROVENANCE, rows.support)],
         "evidence": [(PROVENANCE, rows.evidence)],
         "documents": [(PROVENANCE, rows.documents)],
         "concept_links": [(GRAPH, rows.concept_links)],
         "redirects": [(GRAPH, rows.redirects)],
         "snapshot": [(GRAPH, rows.snapshot)],
     }
-    return {part: row_by_row(write()) for part, write in writers.get(table_name, []) if len(table)}
+    return ((part, write.__name__, write()) for part, write in writers.get(table_name, []) if len(table))
 
 
 def snapshot_table(numbers: Iterable[int]) -> pa.Table:
@@ -84,16 +98,8 @@ def evidence_iris(evidence: pa.Table, base_iri: str) -> pa.Array:
     return join(path, quoted(fact), "/", quoted(document), "/", subject, "-", target, ">")
 
 
-def _gzipped(triples: pa.Array) -> bytes:
-    _, offsets, text = triples.buffers()
-    bounds, buffer = memoryview(offsets).cast("q"), io.BytesIO()
-    with gzip.GzipFile("", "wb", _COMPRESSION_LEVEL, buffer, mtime=0) as archive:
-        archive.write(text[bounds[triples.offset] : bounds[triples.offset + len(triples)]])
-    return buffer.getvalue()
-
-
 class _Rows:
-    """Each public method yields the lines for one kind of row, a property at a time."""
+    """Each public method yields the lines for one kind of row, a property at a time, and names their file."""
 
     def __init__(self, table: pa.Table, schema: Schema, base_iri: str) -> None:
         self._table = table
@@ -123,6 +129,9 @@ class _Rows:
         yield lines(facts, RDF.predicate.n3(), self._predicates())
         yield lines(facts, RDF.object.n3(), self._objects())
         yield lines(facts, KG.predicateLabel.n3(), strings(self["predicate_label"]))
+
+    def support(self) -> Iterator[Lines]:
+        facts = self._iris("fact_id", vocabulary.FACTS)
         yield lines(facts, KG.confidence.n3(), typed(self["confidence"], XSD.double))
         yield lines(facts, KG.docCount.n3(), typed(self["doc_count"], XSD.integer))
         yield lines(_where(self["conflict"], facts), KG.conflict.n3(), f'"true"^^{XSD.boolean.n3()}')

@@ -1,0 +1,54 @@
+"""Parts: files of linked rows or triples, which snapshots share for as long as all their rows hold.
+
+An update links everything again, yet few old mentions, pieces of evidence or statements come out otherwise.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# By table or RDF file, the most rows or triples in a part. One row that changes costs a whole part.
+# The others have counts and confidences, some of which change in every file.
+PART_ROWS = {
+    "mentions": 16_384,
+    "merges": 16_384,
+    "evidence": 8_192,
+    "withheld": 8_192,
+    "graph-facts": 16_384,
+    "provenance-statements": 32_768,
+    "provenance-evidence": 32_768,
+}
+_NAME = re.compile(r"([a-z-]+)-([0-9]+)[^/]*\Z")
+
+
+def part_file(run_name: str, content: str, partition: int, number: int, extension: str) -> str:
+    return f"parts/{run_name}/{content}-{partition:05d}-{number:03d}.{extension}"
+
+
+def content_and_partition(path: str) -> tuple[str, int]:
+    """Of a part, or of a snapshot's own file."""
+    found = _NAME.search(path)
+    assert found
+    return found[1], int(found[2])
+
+
+def divide(rows: pa.Array, earlier: Mapping[str, pa.Array], most: int) -> tuple[list[str], list[np.ndarray]]:
+    """The earlier parts to keep, and the positions in `rows` of each new part's. A row is a string.
+
+    Parts under half the size of a fresh build's are not kept, so there are never over twice as many.
+    """
+    least = len(rows) / max(math.ceil(len(rows) / most), 1) / 2
+    large = {path: old for path, old in sorted(earlier.items()) if len(old) >= least}
+    kept, is_new = [], np.ones(len(rows), bool)
+    found = pc.index_in(pa.concat_arrays([*large.values()]), rows) if large else pa.nulls(0)
+    for path, old in large.items():
+        own, found = found[: len(old)], found[len(old) :]
+        if not own.null_count and is_new[positions := np.unique(own.to_numpy())].sum() == len(old):
+            is_new[positions] = False
+            kept.append(path)
+    rest = np.flatnonzero(is_new)
+    return kept, np.array_split(rest, math.ceil(len(rest) / most)) if len(rest) else []
