@@ -84,7 +84,10 @@ def _run_step(call: Call, state: _State, workers: Workers) -> None:
         if any(narrowed := [spill.narrow(spills, share) for spills in inputs.values()]):
             shares.append((call.step, state.run_path, narrowed, share))
     tallies = [state.tally]
-    for spills, tally in workers.run(shares, _count_processes(call, state, workers.count)):
+    # Parsers and models may leave large cycles. The other steps in Python handle only our own rows.
+    is_acyclic = call.work == "python" and call.stage != "read"
+    run_share = spill.run_share_uncollected if is_acyclic else spill.run_share
+    for spills, tally in workers.run(run_share, shares, _count_processes(call, state, workers.count)):
         tallies.append(tally)
         _keep(state, call, spills)
     state.tally = add_up(tallies)

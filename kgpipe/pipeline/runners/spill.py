@@ -1,6 +1,7 @@
 """A shuffle through files, for one machine. Workers import this, so it leaves Beam alone."""
 
 import contextlib
+import gc
 import os
 import pickle
 import uuid
@@ -80,6 +81,17 @@ def run_share(
         rows = [chain.from_iterable(_chunks(spills, share)) for spills in inputs]
         outputs = run_step(step, task.context_of(step), rows)
         return write_spills(outputs, task, os.path.dirname(run_path)), task.tally
+
+
+def run_share_uncollected(*arguments: Any, **keywords: Any) -> Results:
+    """For steps whose rows form no cycles. Python's collector would walk them over and over as they wait."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return run_share(*arguments, **keywords)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spill]:

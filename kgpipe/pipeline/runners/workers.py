@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from kgpipe.errors import MachineFailure
-from kgpipe.pipeline.runners.spill import Results, run_share
+from kgpipe.pipeline.runners.spill import Results
 
 
 class Workers:
@@ -29,11 +29,13 @@ class Workers:
         self._processes: Executor | None = None
         self._counting, self._launcher_busy = threading.Lock(), threading.Lock()
 
-    def run(self, calls: Sequence[tuple[Any, ...]], processes: int) -> Iterator[Results]:
+    def run(
+        self, run_share: Callable[..., Results], calls: Sequence[tuple[Any, ...]], processes: int
+    ) -> Iterator[Results]:
         """Each call has the arguments of `run_share`. They share so many processes or, with none, threads."""
         run = partial(run_share, report_progress=self._report_progress)
         if processes and self.count > 1 and len(calls) > 1:
-            run = partial(self._run_in_free_process, self._pool(), threading.Semaphore(processes))
+            run = partial(self._run_in_free_process, self._pool(), threading.Semaphore(processes), run_share)
         futures = [self._threads.submit(run, *call) for call in calls]
         try:
             for future in as_completed(futures):
@@ -56,7 +58,9 @@ class Workers:
         for executor in filter(None, (self._threads, self._processes)):
             executor.shutdown(cancel_futures=True)
 
-    def _run_in_free_process(self, others: Executor, free: threading.Semaphore, *call: Any) -> Results:
+    def _run_in_free_process(
+        self, others: Executor, free: threading.Semaphore, run_share: Callable[..., Results], *call: Any
+    ) -> Results:
         """The pool starts a process only when all that it has are busy."""
         with free:
             self._stop_if_failed()
