@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kgpipe.link.catalogue.entries import CatalogueEntry
 from kgpipe.link.catalogue.lookup import file_entry
 from kgpipe.link.catalogue.matching import listed_for
-from kgpipe.link.matching.blocks import find_edges
+from kgpipe.link.matching.blocks import enter_blocks, find_edges, select_blocks
 from kgpipe.link.matching.clustering import cluster_component, label_candidate
 from kgpipe.link.matching.components import propagate_labels, propose_labels
 from kgpipe.link.matching.namesakes import group_profiles, pinned_entry, split_namesakes, wanted_keys
@@ -16,6 +16,7 @@ from kgpipe.link.matching.rows import (
     BlockEntry,
     Considered,
     Edge,
+    InBlock,
     InComponent,
     Label,
     LinkedEntity,
@@ -24,6 +25,7 @@ from kgpipe.link.matching.rows import (
     Neighbour,
     ProposedLabel,
     Summary,
+    ToScore,
 )
 from kgpipe.link.matching.scorer import Scorer
 from kgpipe.link.matching.setup import Setup
@@ -54,10 +56,12 @@ class WholeEntity(NamedTuple):
 
 def link(apply: Apply, profiles: Rows, listed: Rows) -> Links:
     split = apply(split_namesakes, profiles, listed)
-    scored = apply(find_edges, split[BlockEntry])
+    selected = apply(select_blocks, split[InBlock], split[Summary])
+    entered = apply(enter_blocks, selected[Summary], selected[ToScore])
+    scored = apply(find_edges, entered[BlockEntry])
     proposed = apply(propose_labels, scored[Neighbour])
     propagated = apply(propagate_labels, proposed[ProposedLabel])
-    labelled = apply(label_candidate, split[Summary], scored[Edge], propagated[Label])
+    labelled = apply(label_candidate, entered[Summary], scored[Edge], propagated[Label])
     clustered = apply(cluster_component, labelled[InComponent])
     return Links(
         labelled[LinkedEntity] + clustered[LinkedEntity],

@@ -6,12 +6,20 @@ look for a match, so Serena and Venus Williams are never compared, and a bare "W
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from math import exp, inf
 
 from kgpipe.link.matching.candidates import Candidate, CandidateIndex, Member
 from kgpipe.link.matching.description import Votes
-from kgpipe.link.matching.rows import ONE_READING, STATEMENT, BlockEntry, Edge, Neighbour
+from kgpipe.link.matching.rows import (
+    ONE_READING,
+    STATEMENT,
+    BlockEntry,
+    Edge,
+    InBlock,
+    Neighbour,
+    Summary,
+    ToScore,
+)
 from kgpipe.link.matching.scorer import Verdict, explain, probability
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.names.institutions import split_owner
@@ -33,22 +41,23 @@ def same_name_match(a: Candidate, b: Candidate) -> str:
     return "same_" + (a.shape if a.shape == b.shape else min(a.shape, b.shape, key=_SHAPES_BY_DOUBT.index))
 
 
-def block_entries(
-    candidate: Candidate, packed: bytes, votes: Votes, aliases: dict[str, list[tuple[float, Member]]]
-) -> Iterator[BlockEntry]:
+def blocks_of(
+    candidate: Candidate, votes: Votes, aliases: dict[str, list[tuple[float, Member]]]
+) -> Iterator[InBlock]:
     """`aliases` has the members that a document pairs with each unlike name, and how firmly it does."""
     for key, found in aliases.items():
         found = sorted(found, reverse=True)
         match = "stated_alias" if found[0][0] == STATED else "alias"
         block, members = _PAIR + "|".join(sorted((key, candidate.key))), [member for _, member in found]
-        yield BlockEntry(block, candidate.id, match, len(found), packed, tuple(members[:_WITNESSES]))
-    named = {f: n for f, n in votes.forms.items() if read_name(f[0], candidate.kind).shape not in UNNAMED}
-    own_names, attested = _by_key(votes.names)[:_MAX_NAMES], dict(_by_key(named)[:_MAX_ALIASES])
-    short_names = {
-        key: "short_form" for key, count in attested.items() if count >= _ALIAS_SHARE * candidate.size
-    }
-    blocks = [_ENTRY + iri for iri in sorted(candidate.iris)]
-    for key, _ in own_names:
+        yield InBlock(block, candidate.id, match, len(found), tuple(members[:_WITNESSES]))
+    attested: dict[str, int] = {}
+    short_names: dict[str, str] = {}
+    if votes.forms:
+        named = {f: n for f, n in votes.forms.items() if read_name(f[0], candidate.kind).shape not in UNNAMED}
+        attested, least = dict(_by_key(named)[:_MAX_ALIASES]), _ALIAS_SHARE * candidate.size
+        short_names = {key: "short_form" for key, count in attested.items() if count >= least}
+    blocks = [_ENTRY + iri for iri in sorted(candidate.iris)] if candidate.iris else []
+    for key, _ in _by_key(votes.names)[:_MAX_NAMES]:
         blocks.append(_NAME + key)
         if candidate.shape not in ("description", "place"):
             short_names |= variants(key, candidate.kind)
@@ -59,22 +68,46 @@ def block_entries(
         if owned and gazetteer().places[owned[0]].countries:
             blocks.append(f"{_OWNED}{owned[0]}|{sorted(set(owned[1].split()) - FUNCTION_WORDS)}")
     for block in dict.fromkeys(blocks):
-        yield BlockEntry(block, candidate.id, "", 0, packed)
+        yield InBlock(block, candidate.id)
     for key, match in short_names.items():
         if _NAME + key not in blocks:
-            yield BlockEntry(_NAME + key, candidate.id, match, attested.get(key, 0), packed)
+            yield InBlock(_NAME + key, candidate.id, match, attested.get(key, 0))
 
 
 def _by_key(counts: dict[tuple[str, str], int]) -> list[tuple[str, int]]:
     totals: dict[str, int] = {}
     for (_, key), count in counts.items():
         totals[key] = totals.get(key, 0) + count
-    return sorted(totals.items(), key=lambda item: (-item[1], item[0]))
+    return (
+        sorted(totals.items(), key=lambda item: (-item[1], item[0])) if len(totals) > 1 else [*totals.items()]
+    )
+
+
+def select_blocks(
+    _: Setup, block: str, rows: Iterable[InBlock], summaries: Iterable[Summary]
+) -> Iterator[ToScore | Summary]:
+    """Most blocks have no pair to score, so candidates, which are large, are sent only to those that do.
+
+    Summaries are handed on, since rows that skip a step multiply a job's paths.
+    """
+    yield from summaries
+    has_own = block[0] == _PAIR
+    for count, row in enumerate(rows, 1):
+        if (has_own := has_own or not row.match) and count > 1:
+            yield from (ToScore(each.candidate_id, each[:]) for each in rows)
+            return
+
+
+def enter_blocks(
+    _: Setup, candidate_id: str, summaries: Iterable[Summary], wanted: Iterable[ToScore]
+) -> Iterator[BlockEntry | Summary]:
+    (summary,) = summaries
+    yield summary
+    for row in wanted:
+        yield BlockEntry._make((*row.in_block, summary.packed))
 
 
 def find_edges(setup: Setup, block: str, entries: Iterable[BlockEntry]) -> Iterator[Edge | Neighbour]:
-    if len(list(islice(entries, 2))) < 2:
-        return
     if block.startswith(_PAIR):
         yield from _alias_edges(heapq.nlargest(BLOCK_SIZE, entries), setup)
         return
@@ -83,8 +116,7 @@ def find_edges(setup: Setup, block: str, entries: Iterable[BlockEntry]) -> Itera
         for other in others:
             yield from with_neighbours(Edge(other, largest, 1.0, inf, "same catalogue entry"))
         return
-    if not (own := heapq.nlargest(BLOCK_SIZE, (entry for entry in entries if not entry.match))):
-        return
+    own = heapq.nlargest(BLOCK_SIZE, (entry for entry in entries if not entry.match))
     shortened = heapq.nlargest(BLOCK_SIZE, (entry for entry in entries if entry.match))
     longer, larger = CandidateIndex(Candidate.unpack(entry.packed) for entry in shortened), CandidateIndex()
     for entry in own:

@@ -14,11 +14,11 @@ from zlib import crc32
 from kgpipe.link.catalogue.corrections import LinkRules
 from kgpipe.link.catalogue.lookup import Filed, id_spellings, keys_to_look_up
 from kgpipe.link.catalogue.matching import MATCHED, Listed, Named, is_forbidden, likeliest, match_entries
-from kgpipe.link.matching.blocks import block_entries, same_name_match
+from kgpipe.link.matching.blocks import blocks_of, same_name_match
 from kgpipe.link.matching.candidates import Candidate, CandidateIndex, Member, commonest
 from kgpipe.link.matching.description import Votes
 from kgpipe.link.matching.features import match_within_document, within_feature
-from kgpipe.link.matching.rows import BlockEntry, Considered, GroupedProfile, Membership, Summary
+from kgpipe.link.matching.rows import Considered, GroupedProfile, InBlock, Membership, Summary
 from kgpipe.link.matching.scorer import explain, explain_within_document, probability
 from kgpipe.link.matching.setup import Setup
 from kgpipe.link.profiles.marks import are_kept_apart
@@ -82,6 +82,8 @@ class _Growing:
 
     def _other_names(self, profile: Profile) -> tuple:
         """Why its cluster holds further names, the least certain first."""
+        if len(profile.forms) == 1:
+            return ()
         found = []
         for key, surface in {key: surface for surface, key in profile.forms[:0:-1]}.items():
             if key != profile.key:
@@ -131,17 +133,17 @@ class _Growing:
         keys |= {key: True for _, key in names}
         return Named(self.candidate, keys, [surface for surface, _ in (*names, *forms)])
 
-    def finish(self, group: str) -> Iterator[Membership | Summary | BlockEntry]:
+    def finish(self, group: str) -> Iterator[Membership | Summary | InBlock]:
         yield from self.take_memberships()
-        packed = self.candidate.pack()
-        yield Summary(self.candidate.id, packed, self.votes.pack(), tuple(self.segments), tuple(self.entries))
+        packed = self.candidate.pack(), self.votes.pack()
+        yield Summary(self.candidate.id, *packed, tuple(self.segments), tuple(self.entries))
         if not group.startswith(_ALONE):
-            yield from block_entries(self.candidate, packed, self.votes, self.aliases)
+            yield from blocks_of(self.candidate, self.votes, self.aliases)
 
 
 def split_namesakes(
     setup: Setup, group: str, profiles: Iterable[GroupedProfile], entries: Iterable[Listed]
-) -> Iterator[Membership | Summary | BlockEntry | Considered]:
+) -> Iterator[Membership | Summary | InBlock | Considered]:
     listed = likeliest(entries)
     seeds = heapq.nsmallest(SEEDS, profiles, key=attrgetter("rank"))
     index = CandidateIndex()
@@ -149,7 +151,7 @@ def split_namesakes(
     for row in seeds:
         profile = Profile._make(row.profile)
         newcomer = Candidate(profile, row.marks)
-        if choice := _choose(newcomer, index, group, setup, listed):
+        if growing and (choice := _choose(newcomer, index, group, setup, listed)):
             chosen = growing[choice[0]]
             chosen.admit(profile, row.segment, *choice[1:])
             chosen.candidate.absorb(newcomer)

@@ -45,13 +45,30 @@ class Summary(NamedTuple):
     entries: tuple[tuple[str, str, str], ...]  # the id, name and type of those that it matches
 
 
-class BlockEntry(NamedTuple):
+class InBlock(NamedTuple):
     block: str
     candidate_id: str
-    match: str  # how the block's name derives from the candidate's; empty if it is its own
-    attested: int  # the documents that use both names for it
-    packed: bytes
+    match: str = ""  # how the block's name derives from the candidate's; empty if it is its own
+    attested: int = 0  # the documents that use both names for it
     witnesses: tuple[tuple[str, int, str], ...] = ()  # its clusters in some of them, in a block of two names
+
+
+class ToScore(NamedTuple):
+    """A candidate is in a block that has a pair to score."""
+
+    candidate_id: str
+    in_block: tuple
+
+
+class BlockEntry(NamedTuple):
+    """An `InBlock` with its candidate."""
+
+    block: str
+    candidate_id: str
+    match: str
+    attested: int
+    witnesses: tuple[tuple[str, int, str], ...]
+    packed: bytes
 
 
 class Edge(NamedTuple):
