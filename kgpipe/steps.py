@@ -8,8 +8,6 @@ the rows of each type that have that key. They come in no order, and may be read
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import chain, groupby
-from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, get_args, get_type_hints
 
 Step = Callable[..., Iterable[Any] | None]
@@ -37,33 +35,20 @@ def signature(step: Step) -> Signature:
     return Signature(context, takes, get_args(gives) or (gives,) * (gives is not None))
 
 
-class _Group:
-    """Names its rows as they are read. Python's collector stops following a plain tuple of strings and
-    numbers, but walks every list and named tuple again and again for as long as they wait."""
-
-    __slots__ = "_name", "_rows"
-
-    def __init__(self, name: Callable[[Any], Any], rows: tuple[Any, ...]) -> None:
-        self._name, self._rows = name, rows
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self._name, self._rows)
-
-
 def run_step(step: Step, context: Any, inputs: Sequence[Iterable[Any]]) -> Iterator[Any]:
     """Groups in memory. `inputs` has the rows for each of the step's parameters, named or plain."""
-    sides = [
-        (partial(tuple.__new__, kind), _by_key(rows))
-        for kind, rows in zip(signature(step).takes, inputs, strict=True)
-    ]
-    for key in dict.fromkeys(chain.from_iterable(groups for _, groups in sides)):
-        given = [_Group(name, groups.pop(key)) if key in groups else () for name, groups in sides]
-        yield from step(context, key, *given) or ()
-
-
-def _by_key(rows: Iterable[Any]) -> dict[Any, tuple[Any, ...]]:
-    key_of = itemgetter(0)
-    return {key: tuple(group) for key, group in groupby(sorted(rows, key=key_of), key_of)}
+    takes = signature(step).takes
+    groups: dict[Any, list[Any]] = {}  # by key, the rows of each type
+    for side, (kind, rows) in enumerate(zip(takes, inputs, strict=True)):
+        for row in map(partial(tuple.__new__, kind), rows):
+            if (given := groups.get(row[0])) is None:
+                given = groups[row[0]] = [()] * len(takes)
+            if given[side]:
+                given[side].append(row)
+            else:
+                given[side] = [row]
+    for key in list(groups):
+        yield from step(context, key, *groups.pop(key)) or ()
 
 
 def in_memory(context: Any) -> Apply:

@@ -86,7 +86,7 @@ class Pool:
         for claim in self._claims:
             if claim.confidence < self._policy.threshold(claim.predicate) or not claim.doc_id:
                 continue
-            triple = self._joined.get(claim.triple, claim.triple)
+            triple = self._joined.get(triple := claim.triple, triple)
             if (claim.doc_id, claim.subject_cluster, claim.object_cluster, triple) in used:
                 continue
             reason = self._fault(claim) or self._reasons.get((claim.doc_id, triple), "contradicted")

@@ -92,7 +92,7 @@ def write_facts(
 def _linked_claims(claims: pa.Table, ends: Mapping[Member, End]) -> Iterator[LinkedClaim]:
     for claim in zip(*map(values_of, claims.columns), strict=True):
         subject, target = ends[claim[0], claim[1]], ends.get((claim[0], claim[3]))
-        yield LinkedClaim(pair_key(subject, target), subject, target, *claim)
+        yield LinkedClaim._make((pair_key(subject, target), subject, target, *claim))
 
 
 @lru_cache(maxsize=1 << 14)

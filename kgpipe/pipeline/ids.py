@@ -175,7 +175,8 @@ def find_heir(
     # An entity whose row was in a damaged file is still known by its mentions.
     row = next(iter(rows), None) or OldEntityRow(old_id, "", "", ())
     old = old_id, row.type, row.aliases, tuple(sorted([redirect.old_id for redirect in redirects]))
-    task.count("entities_split", len(totals) > 1)
+    if len(totals) > 1:
+        task.count("entities_split")
     if totals:
         name, key = heir_of(row.name, totals)
         yield Heir(name, key, totals[name, key], name == row.name, old)
@@ -204,7 +205,8 @@ def name_entities(
     ids, redirects = assign_ids(
         name, entities, inheritances, [OldEntity(*o.old) for o in orphans], run.number
     )
-    task.count("entities_merged", sum(len(found) - 1 for found in inheritances.values()))
+    if redirects:
+        task.count("entities_merged", sum(len(found) - 1 for found in inheritances.values()))
     partition = run.partition(name)
     for _, key, entity_type, aliases, same_as in linked:
         names = (
@@ -215,8 +217,10 @@ def name_entities(
             documents += presence.documents
             yield EntityId(presence.segment, key, ids[key], entity_type, names)
         yield EntityRow(partition, (ids[key], name, entity_type, aliases, documents, same_as))
-        yield from (MatchedEntity(run.partition(entry_id), entry_id, ids[key]) for entry_id in same_as)
-    yield from (RedirectRow(partition, redirect) for redirect in redirects)
+        for entry_id in same_as:
+            yield MatchedEntity(run.partition(entry_id), entry_id, ids[key])
+    for redirect in redirects:
+        yield RedirectRow(partition, redirect)
 
 
 def write_entities(

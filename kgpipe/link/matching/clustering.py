@@ -112,9 +112,10 @@ def cluster_component(
 def _entity(
     cluster: _Cluster, merges: dict[str, list[Merge]], setup: Setup
 ) -> Iterator[LinkedEntity | Assignment]:
-    same_as = tuple(sorted(cluster.whole.iris))
-    entries = (entry for part in cluster.parts for entry in part.entries if entry[0] in same_as)
-    _, listed_name, listed_type = min(entries, default=("", "", ""))
+    listed_name = listed_type = ""
+    if same_as := tuple(sorted(cluster.whole.iris)):
+        entries = (entry for part in cluster.parts for entry in part.entries if entry[0] in same_as)
+        _, listed_name, listed_type = min(entries, default=("", "", ""))
     votes = [Votes.unpack(part.votes) for part in cluster.parts]
     name, entity_type, aliases = describe(votes, setup.schema, listed_name)
     if listed_type in setup.schema.types:

@@ -54,6 +54,8 @@ def describe(votes: list[Votes], schema: Schema, name: str | None = None) -> tup
     for (surface, _), count in (*names.items(), *forms.items()):
         written[surface] = written.get(surface, 0) + count
     written.pop(name, None)
+    if not written:
+        return name, commonest(fitting or types), ()
     written = {surface: n for surface, n in written.items() if read_name(surface, kind).shape != "pronoun"}
     aliases = sorted(written, key=lambda surface: (-written[surface], surface))[:MAX_ALIASES]
     return name, commonest(fitting or types), tuple(sorted(aliases))

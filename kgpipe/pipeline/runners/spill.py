@@ -5,7 +5,6 @@ import gc
 import os
 import pickle
 import uuid
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, compress
@@ -23,7 +22,7 @@ from kgpipe.text.digests import hash_number
 SMALL_RUN = 200_000  # characters; other processes would take longer to start than to help
 _LEAST_SLOTS, _MOST_SLOTS = 16, 512
 _SLOT_CHARACTERS = 2_000_000
-_CHUNK_ROWS = 256
+_CHUNK_ROWS = 1_024
 
 
 class Spill(NamedTuple):
@@ -95,30 +94,35 @@ def run_share_uncollected(*arguments: Any, **keywords: Any) -> Results:
 
 
 def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spill]:
-    codec, slots = pa.Codec("zstd", 1), 0
+    codec = pa.Codec("zstd", 1)
     files: dict[type, tuple[BinaryIO, Spill]] = {}
-    waiting: defaultdict[tuple[type, int], list[tuple[Any, ...]]] = defaultdict(list)
+    waiting: dict[type, list[list[tuple[Any, ...]]]] = {}  # by slot
 
     def flush(kind: type, slot: int) -> None:
-        if kind not in files:
-            path = os.path.join(folder, uuid.uuid4().hex)
-            files[kind] = stack.enter_context(open(path, "wb")), Spill(path, slots, {})  # noqa: SIM115
         file, spill = files[kind]
-        packed = codec.compress(data := pickle.dumps(waiting[kind, slot], pickle.HIGHEST_PROTOCOL))
-        task.tally.groups["spilled"].update(rows=len(waiting.pop((kind, slot))), bytes=len(data))
+        packed = codec.compress(data := pickle.dumps(chunk := waiting[kind][slot], pickle.HIGHEST_PROTOCOL))
+        spilled = task.tally.groups["spilled"]
+        spilled["rows"] += len(chunk)
+        spilled["bytes"] += len(data)
         spill.chunks.setdefault(slot, []).append((file.tell(), len(packed), len(data)))
         file.write(packed)
+        chunk.clear()
 
     with contextlib.ExitStack() as stack:
         for row in rows:
-            slots = slots or count_slots(task.run)  # which a barrier may have changed
+            if (chunks := waiting.get(kind := type(row))) is None:
+                slots = count_slots(task.run)  # which a barrier changes before it gives rows
+                path = os.path.join(folder, uuid.uuid4().hex)
+                files[kind] = stack.enter_context(open(path, "wb")), Spill(path, slots, {})
+                chunks = waiting[kind] = [[] for _ in range(slots)]
             key = row[0]
-            place = type(row), (key if type(key) is int else hash_number(key)) % slots
-            (chunk := waiting[place]).append(row[:])  # a plain tuple, which pickles faster
+            slot = (key if type(key) is int else hash_number(key)) % len(chunks)
+            (chunk := chunks[slot]).append(row[:])  # a plain tuple, which pickles faster
             if len(chunk) == _CHUNK_ROWS:
-                flush(*place)
-        for place in list(waiting):
-            flush(*place)
+                flush(kind, slot)
+        for kind, chunks in waiting.items():
+            for slot in compress(range(len(chunks)), chunks):
+                flush(kind, slot)
     return {kind.__name__: spill for kind, (_, spill) in files.items()}
 
 
