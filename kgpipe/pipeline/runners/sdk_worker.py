@@ -17,12 +17,13 @@ def main() -> None:
     parser.add_argument("--id", required=True)
     parser.add_argument("--provision_endpoint", required=True)
     flags, _ = parser.parse_known_args()
+    worker_id = flags.id.strip("'")  # Prism quotes it as if for a shell, and then uses none
     with grpc.insecure_channel(flags.provision_endpoint) as channel:
         service = beam_provision_api_pb2_grpc.ProvisionServiceStub(channel)
         request = beam_provision_api_pb2.GetProvisionInfoRequest()
-        info = service.GetProvisionInfo(request, metadata=[("worker_id", flags.id)]).info
+        info = service.GetProvisionInfo(request, metadata=[("worker_id", worker_id)]).info
     os.environ.update(
-        WORKER_ID=flags.id,
+        WORKER_ID=worker_id,
         PIPELINE_OPTIONS=json_format.MessageToJson(info.pipeline_options),
         LOGGING_API_SERVICE_DESCRIPTOR=str(info.logging_endpoint),
         CONTROL_API_SERVICE_DESCRIPTOR=str(info.control_endpoint),
