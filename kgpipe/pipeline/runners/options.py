@@ -74,6 +74,11 @@ class BeamFlags:
         self.flags += [f"--{name}={value}" for name, value in defaults.items() if f"--{name}" not in named]
         self.options = PipelineOptions(self.flags)
 
+    def prepend(self, flags: Iterable[str]) -> None:
+        """Defaults for a flag that may be repeated, where the user's own must come last to win."""
+        self.flags[:0] = flags
+        self.options = PipelineOptions(self.flags)
+
     def check_runner_flags(self, accepted: Iterable[str]) -> None:
         known = [f"--{name}" for name in accepted]
         for flag in (flag for flag in self.runner_flags if flag not in known):

@@ -14,6 +14,8 @@ from kgpipe.extract.device import usable_cores
 from kgpipe.pipeline.runners.options import BeamFlags
 
 _IDLE_WORKER_MILLISECONDS = 3_000  # for which a worker is kept for the next step
+# For the Spark that a job server starts inside itself, which would otherwise be open to the network.
+_LOCAL_SPARK = ("spark.driver.host=localhost", "spark.ui.enabled=false")
 
 
 def is_on_this_machine(flags: BeamFlags) -> bool:
@@ -33,6 +35,8 @@ def prepare_job(flags: BeamFlags) -> None:
     if flags.runner == "flink":
         # With pipelined exchanges, a step that waits for a side input blocks the step that makes it.
         flags.add_defaults(execution_mode_for_batch="BATCH_FORCED")
+    if flags.runner == "prism":
+        flags.add_defaults(prism_log_level="warn")  # else it prints all that a worker logs, its options too
     if flags.runner in ("flink", "spark"):
         flags.add_defaults(environment_cache_millis=_IDLE_WORKER_MILLISECONDS)
     if not is_on_this_machine(flags):
@@ -43,6 +47,8 @@ def prepare_job(flags: BeamFlags) -> None:
         flags.add_defaults(
             parallelism=parallelism, sdk_worker_parallelism=parallelism, flink_conf_dir=configuration
         )
+    if flags.runner == "spark":
+        flags.prepend(f"--job_server_jvm_property=-D{setting}" for setting in _LOCAL_SPARK)
     if "environment_type" not in flags.given:
         # Beam's default runs the workers as threads of the launcher, and listens on every interface.
         scripts = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
