@@ -14,6 +14,7 @@ import rdflib
 from kgpipe.errors import KgpipeError
 from kgpipe.serve.graph import Graph
 from kgpipe.store.tables import TABLE_NAMES
+from tests.stories import STORIES, write_graph
 
 pytestmark = pytest.mark.filterwarnings("ignore:ConjunctiveGraph")  # raised inside rdflib
 
@@ -127,6 +128,13 @@ def test_neo4j_files_load_into_a_cypher_database(export, tables, least):
     )
     births = delimiter.join(["1867-11-07", "1868"][: 1 if least else 2])
     assert list(cypher.execute(marie)) == [[f"Entity{delimiter}Person", births, "PLACE_OF_BIRTH"]]
+
+
+def test_neo4j_is_told_an_unusual_delimiter_by_its_code_point(export, tmp_path):
+    folder = write_graph(tmp_path / "kg", STORIES, same_as={"marie": ["a|b", "c;d"]})
+    path, command = export("neo4j", folder=folder)
+    assert "--array-delimiter=U+E000" in shlex.split(command)
+    assert '"a|b\ue000c;d"' in (path / "nodes.csv").read_text("utf-8")
 
 
 @pytest.mark.parametrize("sentences", [False, True])
