@@ -83,12 +83,9 @@ def size_of(paths: Iterable[Path]) -> int:
 
 
 def stored_files(graph: Path) -> set[Path]:
-    return {
-        path
-        for name in ("snapshots", "segments", "parts")
-        for path in (graph / name).rglob("*")
-        if path.is_file()
-    }
+    """Without `current/`, whose hard links take no space."""
+    folders = "snapshots", "segments", "parts", "changes", "catalogues"
+    return {path for name in folders for path in (graph / name).rglob("*") if path.is_file()}
 
 
 def run_build(corpus: Path, output: Path, *flags: str, launcher: Sequence[str | Path] = (__file__,)) -> Build:

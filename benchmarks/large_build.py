@@ -131,7 +131,7 @@ def measure(articles: Iterator[str], count: int, folder: Path, recording: Path) 
         print(f"{label}: " + ", ".join(f"{rows:,} {table}" for table, rows in built.report["rows"].items()))
         read = size_of(corpus.iterdir())
         print(
-            f"  {read / 1e6:,.0f} MB of input, {written / 1e6:,.0f} MB written; at the peak "
+            f"  {read / 1e6:,.1f} MB of input, {written / 1e6:,.1f} MB written; at the peak "
             f"{built.megabytes:,.0f} MB of memory and {built.temporary_megabytes:,.0f} MB of temporary disk\n"
             f"  {spilled['rows']:,} rows and {spilled['bytes'] / 1e6:,.0f} MB shuffled, "
             f"{built.side_input_bytes / 1e3:,.0f} kB of side input\n"
