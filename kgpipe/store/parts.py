@@ -11,16 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# By table or RDF file, the most rows or triples in a part. One row that changes costs a whole part.
-# The others have counts and confidences, some of which change in every file.
+# By table or RDF file, the most rows or triples in a part. Adding 1% changes about one row in 10,000, which
+# costs its whole part; but every part slows a look-up. Of merges it changes too many for small parts to help.
+# The other tables and triples have counts and confidences, some of which change in every file.
 PART_ROWS = {
-    "mentions": 16_384,
-    "merges": 16_384,
-    "evidence": 8_192,
-    "withheld": 8_192,
-    "graph-facts": 16_384,
-    "provenance-statements": 32_768,
-    "provenance-evidence": 32_768,
+    "mentions": 4_096,
+    "merges": 32_768,
+    "evidence": 4_096,
+    "withheld": 4_096,
+    "graph-facts": 4_096,
+    "provenance-statements": 16_384,
+    "provenance-evidence": 16_384,
 }
 _NAME = re.compile(r"([a-z-]+)-([0-9]+)[^/]*\Z")
 

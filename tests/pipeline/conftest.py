@@ -39,4 +39,4 @@ def small_segments(monkeypatch):
     monkeypatch.setattr(decision, "_SEGMENT_DOCUMENTS", 2)
     monkeypatch.setattr(decision, "_MOST_GROWTH", 1)
     for content, rows in PART_ROWS.items():
-        monkeypatch.setitem(PART_ROWS, content, rows // 2_048)
+        monkeypatch.setitem(PART_ROWS, content, rows // 1_024)

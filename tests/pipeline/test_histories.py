@@ -18,7 +18,14 @@ from tests.tiny import FIRMS, PEOPLE, TOWNS
 KILLS = int(os.environ.get("KGPIPE_TEST_KILLS", "6"))
 ACTIONS = ("add", "add", "edit", "prune", "delete", "rerun", "rename", "move", "correct")
 # From each landmark on, a run that changes the graph has at least this many changes to make to its folder.
-LANDMARKS = (("spill", 60), ("entities", 20), ("snapshot.json", 3), ("work/current", 20), ("former", 20))
+LANDMARKS = (
+    ("spill", 60),
+    ("entities", 20),
+    ("parts", 20),
+    ("snapshot.json", 3),
+    ("work/current", 20),
+    ("former", 20),
+)
 
 
 class History:

@@ -1,5 +1,6 @@
 """What an update leaves as it is."""
 
+import gc
 import json
 import os
 import re
@@ -147,8 +148,18 @@ def test_a_small_update_starts_no_process(nightly, monkeypatch):
     assert nightly.update("--direct_num_workers=2")["documents"]["added"] == 1
 
 
-def test_an_edit_that_keeps_a_files_size_and_time_is_seen(nightly):
+def test_the_cycle_collector_runs_again_after_a_build_and_after_a_failed_one(nightly, monkeypatch):
+    assert gc.isenabled()
 
+    def fail(*_):
+        raise OSError("no space")
+
+    monkeypatch.setattr(storing, "decode_profiles", fail)
+    assert nightly.attempt("--min_confidence=0.2")[0] == 5
+    assert gc.isenabled()
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_seen(nightly):
     before = (file := nightly.corpus / "old.jsonl").stat()
     file.write_text(file.read_text().replace("Lima", "Oslo"))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
