@@ -25,28 +25,25 @@ DOCUMENTS = [
 ]
 
 
-def find_links(documents):
+def find_links(documents, monkeypatch):
     written = []
-    task = SimpleNamespace(
-        run=SimpleNamespace(partition=lambda _: 0),
-        write_table=lambda name, partition, table: written.extend(table.to_pylist()),
-    )
-    apply = in_memory(task)
+    monkeypatch.setattr(concepts, "write_table", lambda *args: written.extend(args[-1].to_pylist()))
+    apply = in_memory(SimpleNamespace(run=SimpleNamespace(partition=lambda _: 0)))
     filed = [concepts.OnSubject(*row) for document in documents for row in file_document(*document, SCHEMA)]
     stories = apply(concepts.split_subject, filed)[concepts.InStory]
     apply(concepts.write_concept_links, apply(concepts.find_concept_links, stories)[concepts.LinkRow])
     return written
 
 
-def test_links_cross_documents_whatever_their_order():
-    rows = find_links(DOCUMENTS)
+def test_links_cross_documents_whatever_their_order(monkeypatch):
+    rows = find_links(DOCUMENTS, monkeypatch)
     triples = [(row["subject_id"], row["predicate"], row["object_id"]) for row in rows]
     assert ("elysee", "closeMatch", "cabinet") in triples
     assert triples.count(("labs", "related", "acme")) == 1
 
     shuffled = [(doc_id, mentions[::-1]) for doc_id, mentions in DOCUMENTS]
     random.Random(1).shuffle(shuffled)
-    assert find_links(shuffled) == rows
+    assert find_links(shuffled, monkeypatch) == rows
 
 
 def test_a_build_writes_skos_links_and_merges_nothing(tmp_path):
