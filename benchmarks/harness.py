@@ -14,6 +14,7 @@ from typing import Any
 
 import psutil
 
+from kgpipe.graph_layout import STORED_FOLDERS
 from kgpipe.read import LocalFileSystem, ReadOptions, find_files, read_shard, split_file
 from kgpipe.records import Document
 
@@ -84,8 +85,7 @@ def size_of(paths: Iterable[Path]) -> int:
 
 def stored_files(graph: Path) -> set[Path]:
     """Without `current/`, whose hard links take no space."""
-    folders = "snapshots", "segments", "parts", "changes", "catalogues"
-    return {path for name in folders for path in (graph / name).rglob("*") if path.is_file()}
+    return {path for name in STORED_FOLDERS for path in (graph / name).rglob("*") if path.is_file()}
 
 
 def run_build(corpus: Path, output: Path, *flags: str, launcher: Sequence[str | Path] = (__file__,)) -> Build:

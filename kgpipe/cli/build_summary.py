@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgpipe.facts.ranking import interest
+from kgpipe.graph_layout import MANIFEST
 from kgpipe.schema import Schema
 from kgpipe.store.entity_names import entity_names
-from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest, snapshot_number
+from kgpipe.store.manifest import Manifest, parse_manifest, snapshot_number
 from kgpipe.store.parquet import read_parquet, rows_of
 from kgpipe.store.storage import Storage, read
 from kgpipe.text.printing import counted, fact_in_words, printable, value_in_words

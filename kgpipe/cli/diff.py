@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from kgpipe.cli.graph_arguments import add_vocabulary, print_lines
 from kgpipe.cli.main import Parser
 from kgpipe.errors import KgpipeError, StorageFailure
-from kgpipe.store.manifest import MANIFEST, REPORT, parse_whole_manifest
+from kgpipe.graph_layout import MANIFEST, REPORT
+from kgpipe.store.manifest import parse_whole_manifest
 from kgpipe.store.storage import LocalStorage, Storage, is_uri, open_storage, read_if_present
 from kgpipe.text.printing import fact_in_words, printable
 

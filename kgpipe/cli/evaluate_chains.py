@@ -48,7 +48,7 @@ def main(argv: list[str]) -> int:
 def _measure(folder: Path) -> dict[str, float]:
     from kgpipe.evaluation.corpora.cdcr import is_cdcr, read_cdcr
     from kgpipe.evaluation.metrics.chain_statistics import chain_statistics
-    from kgpipe.store.manifest import MANIFEST
+    from kgpipe.graph_layout import MANIFEST
 
     if (folder / MANIFEST).is_file() and not is_cdcr(folder):
         from kgpipe.evaluation.graph_chains import graph_mentions

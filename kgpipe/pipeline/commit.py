@@ -7,6 +7,7 @@ from typing import Any
 
 from kgpipe import __version__
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MANIFEST, REPORT
 from kgpipe.pipeline.changes import kept_changes
 from kgpipe.pipeline.decision import check_rejects
 from kgpipe.pipeline.report import run_report, timestamp
@@ -18,8 +19,6 @@ from kgpipe.store.damage import checksum
 from kgpipe.store.erasure import erase_from_older
 from kgpipe.store.manifest import (
     FORMAT_VERSION,
-    MANIFEST,
-    REPORT,
     Manifest,
     dump_manifest,
     parse_whole_manifest,

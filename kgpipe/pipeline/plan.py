@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from kgpipe.graph_layout import STORED_FOLDERS
 from kgpipe.pipeline.files import InputFiles, group_files
 from kgpipe.pipeline.reading import InputFile, SegmentToIndex, StateFile, name_of
 from kgpipe.pipeline.task import Task
@@ -40,7 +41,7 @@ def list_snapshot(task: Task, _: int) -> Iterator[FilesToCheck]:
         return
     files = {path: previous.get("checksums", {}).get(path) for path in snapshot_files(previous)}
     if isinstance(task.storage, BucketStorage):  # it keeps checksums of its own, so no file is downloaded
-        sizes = task.storage.sizes("snapshots") | task.storage.sizes("segments") | task.storage.sizes("parts")
+        sizes = {path: size for folder in STORED_FOLDERS for path, size in task.storage.sizes(folder).items()}
         files = {
             path: known
             for path, known in files.items()

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from kgpipe.facts.rows import Policy
+from kgpipe.graph_layout import MANIFEST
 from kgpipe.link.matching.setup import Setup
 from kgpipe.pipeline.run import Run
 from kgpipe.records import Reject
@@ -15,7 +16,7 @@ from kgpipe.steps import Step, signature
 from kgpipe.store import buckets
 from kgpipe.store.damage import checksum
 from kgpipe.store.folder import overtaken
-from kgpipe.store.manifest import MANIFEST, Manifest, parse_whole_manifest
+from kgpipe.store.manifest import Manifest, parse_whole_manifest
 from kgpipe.store.rdf.triples import rdf_shards
 from kgpipe.store.segments import Segment
 from kgpipe.store.storage import open_storage, read_if_present

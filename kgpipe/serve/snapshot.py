@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MANIFEST
 from kgpipe.schema import Schema, schema_file
-from kgpipe.store.manifest import MANIFEST, Manifest, parse_manifest
+from kgpipe.store.manifest import Manifest, parse_manifest
 from kgpipe.store.storage import LocalStorage, is_uri, open_storage, read
 
 if TYPE_CHECKING:

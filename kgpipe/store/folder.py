@@ -9,10 +9,9 @@ from pathlib import Path
 import filelock
 
 from kgpipe.errors import KgpipeError, OutputBusy, StorageFailure
+from kgpipe.graph_layout import MANIFEST, MARKER, REPORT, STORED_FOLDERS
 from kgpipe.store.damage import is_damaged, snapshot_files
 from kgpipe.store.manifest import (
-    MANIFEST,
-    REPORT,
     Manifest,
     is_remote_run,
     parse_whole_manifest,
@@ -21,7 +20,6 @@ from kgpipe.store.manifest import (
 )
 from kgpipe.store.storage import LocalStorage, Storage, read, read_if_present
 
-MARKER = ".kgpipe"
 LOCK = ".kgpipe.lock"
 _COMMIT_LOCK = ".kgpipe.commit.lock"
 # A folder that holds only these counts as empty. The last is an object store's placeholder for a folder.
@@ -126,14 +124,13 @@ def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock:
         is_dead = has_lock and not is_remote_run(name)
         return is_dead or name.startswith(own_name) or number <= manifest["snapshot"]["number"]
 
-    parents = "snapshots", "segments", "parts", "catalogues", "changes"
-    files = _run_files(storage, *parents, "work")
+    files = _run_files(storage, *STORED_FOLDERS, "work")
     storage.delete([path for path, name, number in files if path not in kept and is_over(name, number)])
     if has_lock:
         storage.delete([path.name for path in Path(storage.root).glob(".*.partial")])
         folders = [*Path(storage.root).glob("work/*/*"), *Path(storage.root).glob("work/*")]
         # A run that was killed while clearing may have removed a folder's files, and not the folder.
-        for run in (run for parent in parents for run in Path(storage.root, parent).glob("*/")):
+        for run in (run for parent in STORED_FOLDERS for run in Path(storage.root, parent).glob("*/")):
             if (number := snapshot_number(run.name)) is not None and is_over(run.name, number):
                 folders += [*run.glob("*/"), run]
         for folder in folders:
@@ -145,9 +142,8 @@ def remove_unfinished(storage: LocalStorage) -> None:
     """Frees the space that failed local runs took, but for their extractions. Needs the lock."""
     data = read_if_present(storage, MANIFEST)
     current = parse_whole_manifest(data, storage.root)["snapshot"]["number"] if data else 0
-    files = list(_run_files(storage, "snapshots", "segments", "parts", "catalogues"))
     # Changes that a run has reduced may be committed without a new snapshot.
-    files += (file for file in _run_files(storage, "changes") if not file[1].endswith("-reduced"))
+    files = (file for file in _run_files(storage, *STORED_FOLDERS) if not file[1].endswith("-reduced"))
     storage.delete([path for path, name, number in files if number > current and not is_remote_run(name)])
     shutil.rmtree(Path(storage.root, "work/spill"), ignore_errors=True)
 

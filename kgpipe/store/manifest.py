@@ -5,10 +5,9 @@ import uuid
 from typing import Any
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MANIFEST
 
 FORMAT_VERSION = 2
-MANIFEST = "manifest.json"
-REPORT = "report.json"
 
 Manifest = dict[str, Any]
 

@@ -7,7 +7,7 @@ import os
 import shutil
 from pathlib import Path
 
-from kgpipe.store.manifest import MANIFEST
+from kgpipe.graph_layout import MANIFEST
 
 SPARQL, SEARCH = "sparql", "search"
 _ORIGIN = "origin"  # a file that names the graph's folder

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from kgpipe.graph_layout import STORED_FOLDERS
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_files
 
 FIRST, SECOND = text("Dov Lark", "Initech", "Perth"), text("Dov Lark", "Initech", "Lima")
@@ -143,7 +144,10 @@ def test_a_path_is_spelled_alike_in_an_ascii_locale(output, tiny_model, tmp_path
 
 def test_reports_and_other_graphs_are_no_input(graph, output, tiny_model, tmp_path):
     corpus = write_files(tmp_path / "corpus", {"e": NEWCOMER})
+    (catalogue := tmp_path / "towns.csv").write_text("id,name\nurn:lima,Lima\n")
+    graph.build("--input", corpus, "--catalogue", catalogue)
     shutil.move(graph.path, corpus / "older")
+    assert {path.name for path in (corpus / "older").glob("*/")} - {"work"} == {*STORED_FOLDERS, "current"}
     for _ in range(2):
         report = output.build("--input", corpus, "--model", tiny_model, "--report", corpus / "last.json")
         assert (list(output.texts()), report["rejects"]) == (["corpus/e.txt"], {})

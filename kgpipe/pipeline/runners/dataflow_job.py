@@ -15,7 +15,7 @@ from google.api_core.exceptions import GoogleAPIError
 from google.auth.exceptions import GoogleAuthError
 
 from kgpipe.errors import JobFailed, KgpipeError, OutputBusy
-from kgpipe.store.manifest import REPORT
+from kgpipe.graph_layout import REPORT
 from kgpipe.store.storage import Storage, read
 
 _REPORT_SECONDS = 20

@@ -20,6 +20,7 @@ from kgpipe.extract.blas import serial_blas
 from kgpipe.extract.described.files import read_definitions
 from kgpipe.extract.device import resolve_device
 from kgpipe.extract.model.folder import BUNDLED_MODELS, is_hub_id
+from kgpipe.graph_layout import MANIFEST, REPORT
 from kgpipe.pipeline.catalogue import with_local_catalogue
 from kgpipe.pipeline.compose import compose
 from kgpipe.pipeline.files import InputFiles
@@ -33,7 +34,6 @@ from kgpipe.pipeline.runners.options import BeamFlags
 from kgpipe.pipeline.runners.workers import Workers
 from kgpipe.read import find_files
 from kgpipe.store import folder
-from kgpipe.store.manifest import MANIFEST, REPORT
 from kgpipe.store.rdf.triples import check_base_iri
 from kgpipe.store.storage import (
     LocalStorage,

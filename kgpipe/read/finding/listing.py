@@ -12,6 +12,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MARKER, OWN_FOLDERS, OWN_NAMES
 from kgpipe.read.faults import source_of
 from kgpipe.read.finding.files import File, FileSystem
 from kgpipe.read.formats.detection import SUPPORTED, extension_of, format_by_name, holds_records
@@ -21,8 +22,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 # Besides dot files: Office's lock files, and what macOS, Hadoop and Spark leave next to the data.
 _HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|_temporary|_delta_log|_(?:common_)?metadata)\Z")
 _GRAPH_MARK = re.compile(r"(.*)/(?:\.kgpipe|snapshots/\d{6}-\w+/snapshot\.json)")
-_INSIDE_GRAPH = re.compile(r"(.*)/(?:current|parts|segments|snapshots)(?:/.*)?")
-_GRAPH_PARTS = ("current", "manifest.json", "parts", "report.json", "segments", "snapshots", "work")
+_INSIDE_GRAPH = re.compile(rf"(.*)/(?:{'|'.join(OWN_FOLDERS)})(?:/.*)?")
 
 
 class Root(NamedTuple):
@@ -169,13 +169,13 @@ def _graph_folders(root: str, found: Sequence[File], fs: FileSystem) -> set[str]
     paths = (_slashed(file.path) for file in found)
     graphs = {match[1] for match in map(_GRAPH_MARK.fullmatch, paths) if match}
     around = _INSIDE_GRAPH.fullmatch(_slashed(root).rstrip("/"))
-    if around and not around[0].endswith("/documents") and fs.size(f"{around[1]}/.kgpipe") is not None:
+    if around and not around[0].endswith("/documents") and fs.size(f"{around[1]}/{MARKER}") is not None:
         graphs.add(around[1])
     return graphs
 
 
 def _is_graph_file(path: str, graph: str) -> bool:
-    return path.startswith(f"{graph}/") and path[len(graph) + 1 :].partition("/")[0] in _GRAPH_PARTS
+    return path.startswith(f"{graph}/") and path[len(graph) + 1 :].partition("/")[0] in OWN_NAMES
 
 
 def _split_glob(path: str, fs: FileSystem) -> tuple[str, list[str]]:

@@ -14,11 +14,11 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MANIFEST
 from kgpipe.serve.browse.database import Database
 from kgpipe.serve.explorer import api, review_api
 from kgpipe.serve.explorer.request import BadRequest, NotFound, Request
 from kgpipe.serve.snapshot import Snapshot
-from kgpipe.store.manifest import MANIFEST
 
 _ROUTES = api.ROUTES | review_api.ROUTES
 _LARGEST_BODY = 50_000_000

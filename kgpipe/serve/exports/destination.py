@@ -8,25 +8,12 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MANIFEST, OWN_NAMES
 from kgpipe.serve.snapshot import Snapshot
-from kgpipe.store.manifest import MANIFEST, REPORT
-
-_OWN = (
-    ".kgpipe",
-    MANIFEST,
-    REPORT,
-    "snapshots",
-    "segments",
-    "parts",
-    "catalogues",
-    "changes",
-    "current",
-    "work",
-)
 
 
 def check_destination(target: Path, snapshot: Snapshot) -> None:
-    if any(target.resolve().is_relative_to(snapshot.folder / name) for name in _OWN):
+    if any(target.resolve().is_relative_to(snapshot.folder / name) for name in OWN_NAMES):
         raise KgpipeError(f"{target} belongs to the graph itself. Give --to another path.")
 
 

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from kgpipe import __version__
 from kgpipe.errors import KgpipeError
+from kgpipe.graph_layout import MANIFEST
 from kgpipe.serve.exports.destination import replacing
 from kgpipe.serve.exports.selection import Selection
-from kgpipe.store.manifest import FORMAT_VERSION, MANIFEST, dump_manifest, parse_manifest
+from kgpipe.store.manifest import FORMAT_VERSION, dump_manifest, parse_manifest
 from kgpipe.store.parquet import parquet_bytes
 from kgpipe.store.query_cache import forget_graph
 from kgpipe.store.rdf.labels import label_shard

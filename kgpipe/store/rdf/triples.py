@@ -59,31 +59,35 @@ def rdf_shards(table_name: str, table: pa.Table, schema: Schema, base_iri: str) 
 def ntriples(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, pa.Array]:
     """The same triples as lines, each with its line break."""
     parts = defaultdict[str, list[Lines]](list)
-    for part, _, properties in _properties(table_name, table, schema, base_iri):
-        parts[part] += properties
+    for file, properties in _properties(table_name, table, schema, base_iri):
+        parts[file.partition("-")[0]] += properties
     return {part: row_by_row(properties) for part, properties in parts.items()}
 
 
 def ntriples_by_file(table_name: str, table: pa.Table, schema: Schema, base_iri: str) -> dict[str, pa.Array]:
     """As a snapshot stores them: what a fact says, which lasts, is apart from its support, which changes."""
     found = _properties(table_name, table, schema, base_iri)
-    return {f"{part}-{name}": row_by_row(properties) for part, name, properties in found}
+    return {file: row_by_row(properties) for file, properties in found}
 
 
 def _properties(
     table_name: str, table: pa.Table, schema: Schema, base_iri: str
-) -> Iterator[tuple[str, str, Iterator[Lines]]]:
+) -> Iterator[tuple[str, Iterator[Lines]]]:
     rows = _Rows(table, schema, base_iri)
-    writers = {
-        "entities": [(GRAPH, rows.entities)],
-        "facts": [(GRAPH, rows.facts), (PROVENANCE, rows.statements), (PROVENANCE, rows.support)],
-        "evidence": [(PROVENANCE, rows.evidence)],
-        "documents": [(PROVENANCE, rows.documents)],
-        "concept_links": [(GRAPH, rows.concept_links)],
-        "redirects": [(GRAPH, rows.redirects)],
-        "snapshot": [(GRAPH, rows.snapshot)],
+    by_file = {
+        "entities": {"graph-entities": rows.entities},
+        "facts": {
+            "graph-facts": rows.facts,
+            "provenance-statements": rows.statements,
+            "provenance-support": rows.support,
+        },
+        "evidence": {"provenance-evidence": rows.evidence},
+        "documents": {"provenance-documents": rows.documents},
+        "concept_links": {"graph-concept_links": rows.concept_links},
+        "redirects": {"graph-redirects": rows.redirects},
+        "snapshot": {"graph-snapshot": rows.snapshot},
     }
-    return ((part, write.__name__, write()) for part, write in writers.get(table_name, []) if len(table))
+    return ((file, write()) for file, write in by_file.get(table_name, {}).items() if len(table))
 
 
 def snapshot_table(numbers: Iterable[int]) -> pa.Table:
@@ -99,7 +103,7 @@ def evidence_iris(evidence: pa.Table, base_iri: str) -> pa.Array:
 
 
 class _Rows:
-    """Each public method yields the lines for one kind of row, a property at a time, and names their file."""
+    """Each public method yields the lines for one kind of row, a property at a time."""
 
     def __init__(self, table: pa.Table, schema: Schema, base_iri: str) -> None:
         self._table = table
