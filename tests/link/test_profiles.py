@@ -107,6 +107,21 @@ def test_a_demonym_is_the_country_only_as_a_nationality(marked, key):
     assert profiles_of([marked])[0].key == key
 
 
+@pytest.mark.parametrize(
+    ("relations", "name"),
+    [
+        ([("Ada Quill", "P27", "Peruvians", 0.8)], "Peru"),
+        ([("Ada Quill", "P27", "Peruvians", 0.2)], "Peruvians"),
+        ([("Ada Quill", "P27", "Peruvians", 0.5), ("Ada Quill", "P172", "Peruvians", 0.9)], "Peruvians"),
+        ([("Peruvians", "P17", "Chile", 0.9)], "Peruvians"),
+        ([], "Peruvians"),
+    ],
+)
+def test_a_people_is_its_country_only_where_a_fact_needs_one(relations, name):
+    (entity,) = first_entities([("[Peruvians|LOC] in [Chile|LOC] cheered [Ada Quill|PER].", relations)])
+    assert entity.name == name
+
+
 def test_a_year_from_an_events_name_does_not_make_another_country():
     found = first_entities(
         ["He ran in the [2016 Peru|LOC] election.", "Lima is in [Peru|LOC].", "[Peru|LOC] voted."]

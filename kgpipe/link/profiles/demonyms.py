@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from kgpipe.link.names.folding import fold, tidy
-from kgpipe.link.names.lexicon import gazetteer
+from kgpipe.link.names.lexicon import Place, gazetteer
 from kgpipe.link.profiles.surroundings import following
 from kgpipe.records import Extraction, Mention, Relation
 from kgpipe.schema import Schema
@@ -24,6 +24,7 @@ _STANDS_ALONE = re.compile(
     r"$|[,.;)]| (?:and|or|as|at|in|by|with|to|for|from|on|is|was|fluently|well|too|but|when|since)\b"
 )
 _WINDOW = 120
+_LEAST_CONFIDENCE = 0.4  # of a relation that takes a people for their country
 
 
 def names_language(text: str, mention: Mention) -> bool:
@@ -38,6 +39,25 @@ def names_language(text: str, mention: Mention) -> bool:
 def is_demonym(surface: str) -> bool:
     key = fold(surface)
     return key in gazetteer().demonyms and key not in gazetteer().places
+
+
+def country_of_people(surface: str) -> Place | None:
+    """Serbia, for "Serbians"."""
+    key = fold(surface)
+    is_plural = key.endswith("s") and key not in gazetteer().places
+    return gazetteer().demonyms.get(key[:-1]) if is_plural else None
+
+
+def is_taken_for_country(relations: list[Relation], schema: Schema) -> bool:
+    """For a people; `relations` are those that have it as their object. Nobody is a citizen of Serbians."""
+
+    def needs_place(relation: Relation) -> bool:
+        described = schema.relations[relation.predicate]
+        return described.country_object and {schema.types[t].kind for t in described.range} == {"place"}
+
+    place = (r.confidence for r in relations if needs_place(r))
+    other = (r.confidence for r in relations if wants_no_country(r, schema))
+    return max(place, default=0.0) >= max([_LEAST_CONFIDENCE, *other])
 
 
 def wants_no_country(relation: Relation, schema: Schema) -> bool:

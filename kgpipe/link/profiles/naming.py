@@ -11,7 +11,7 @@ from kgpipe.link.names.institutions import is_generic
 from kgpipe.link.names.keys import UNNAMED, Name, has_legal_form, read_name
 from kgpipe.link.names.lexicon import gazetteer
 from kgpipe.link.names.variants import abbreviates, shortening, variants
-from kgpipe.link.profiles.demonyms import is_demonym, means_country
+from kgpipe.link.profiles.demonyms import country_of_people, is_demonym, is_taken_for_country, means_country
 from kgpipe.records import Mention, Relation
 from kgpipe.schema import Schema
 
@@ -45,6 +45,10 @@ def name_cluster(text: str, mentions: list[Mention], incoming: list[Relation], s
             names |= {surface: Name(gazetteer().demonyms[fold(surface)].key, "place") for surface in demonyms}
         else:
             kind = "other"
+    peoples = {surface: country for surface in counts if (country := country_of_people(surface))}
+    if peoples and kind != "person" and is_taken_for_country(incoming, schema):
+        names |= {surface: Name(country.key, "place") for surface, country in peoples.items()}
+        demonyms += peoples
     ranked = list(counts) if len(counts) == 1 else _main_name_first(counts, names, demonyms, kind)
     main = names[ranked[0]]
     if main.shape == "acronym":  # spelled out in lower case, it is no firm's initials
