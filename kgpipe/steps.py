@@ -16,8 +16,12 @@ Rows = list[Any]
 
 
 class Apply(Protocol):
-    def __call__(self, step: Step, *inputs: Rows) -> Mapping[type, Rows]:
-        """Groups the inputs by key, runs the step, and gives its rows by type."""
+    def __call__(self, step: Step, *inputs: Rows, for_later: Sequence[Any] = ()) -> Mapping[type, Rows]:
+        """Groups the inputs by key, runs the step, and gives its rows by type.
+
+        `for_later` are rows that a later step takes. On a cluster they travel through this one, since rows
+        that skip a step multiply a job's paths. An input must be among them to be taken again.
+        """
 
 
 class Signature(NamedTuple):
@@ -54,7 +58,7 @@ def run_step(step: Step, context: Any, inputs: Sequence[Iterable[Any]]) -> Itera
 def in_memory(context: Any) -> Apply:
     """For evaluation and tests, whose rows are few."""
 
-    def apply(step: Step, *inputs: Rows) -> Mapping[type, Rows]:
+    def apply(step: Step, *inputs: Rows, for_later: Sequence[Any] = ()) -> Mapping[type, Rows]:
         _, takes, gives = signature(step)
         given = [[row for rows in inputs for row in rows if type(row) is kind] for kind in takes]
         outputs: dict[type, Rows] = {kind: [] for kind in gives}

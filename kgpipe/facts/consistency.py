@@ -22,11 +22,12 @@ class Weighed(NamedTuple):
 def weigh_claims(apply: Apply, claims: Rows) -> Weighed:
     pooled = apply(pool_claims, claims)
     rivals = apply(find_rivals, pooled[Value])
-    rows = pooled[Parents] + pooled[CycleSearch] + rivals[ContainerSearch] + rivals[Value]
-    for _ in range(ROUNDS - 1):
-        rows = [each for output in apply(climb, rows).values() for each in output]
-    climbed = apply(climb, rows)
-    verdicts = apply(settle, climbed[Value], climbed[Container], climbed[Verdict])[Verdict]
+    searches, found = pooled[Parents] + pooled[CycleSearch] + rivals[ContainerSearch], rivals[Value]
+    for _ in range(ROUNDS):
+        climbed = apply(climb, searches, for_later=found)
+        searches = climbed[Parents] + climbed[CycleSearch] + climbed[ContainerSearch]
+        found = found + climbed[Container] + climbed[Verdict]
+    verdicts = apply(settle, found)[Verdict]
     return Weighed(pooled[FactRow], pooled[EvidenceRow], pooled[WithheldRow], verdicts)
 
 

@@ -1,7 +1,6 @@
 """Follows facts upwards, one step a round, to find what a value lies within and which facts close a cycle."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from kgpipe.facts.rivals import Container, Dependents, Value
@@ -45,12 +44,7 @@ def climb(
     parents: Iterable[Parents],
     cycles: Iterable[CycleSearch],
     containers: Iterable[ContainerSearch],
-    values: Iterable[Value],
-    found: Iterable[Container],
-    verdicts: Iterable[Verdict],
-) -> Iterator[Parents | CycleSearch | ContainerSearch | Value | Container | Verdict]:
-    """The last three are few, and are handed on, since rows that skip a step multiply a job's paths."""
-    yield from chain(values, found, verdicts)
+) -> Iterator[Parents | CycleSearch | ContainerSearch | Container | Verdict]:
     if not (edges := sorted([edge for row in parents for edge in row.edges], reverse=True)[:_MOST_PARENTS]):
         return
     yield Parents(entity_id, edges)

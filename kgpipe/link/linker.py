@@ -56,12 +56,13 @@ class WholeEntity(NamedTuple):
 
 def link(apply: Apply, profiles: Rows, listed: Rows) -> Links:
     split = apply(split_namesakes, profiles, listed)
-    selected = apply(select_blocks, split[InBlock], split[Summary])
-    entered = apply(enter_blocks, selected[Summary], selected[ToScore])
+    summaries = split[Summary]
+    selected = apply(select_blocks, split[InBlock], for_later=summaries)
+    entered = apply(enter_blocks, summaries, selected[ToScore], for_later=summaries)
     scored = apply(find_edges, entered[BlockEntry])
     proposed = apply(propose_labels, scored[Neighbour])
     propagated = apply(propagate_labels, proposed[ProposedLabel])
-    labelled = apply(label_candidate, entered[Summary], scored[Edge], propagated[Label])
+    labelled = apply(label_candidate, summaries, scored[Edge], propagated[Label])
     clustered = apply(cluster_component, labelled[InComponent])
     return Links(
         labelled[LinkedEntity] + clustered[LinkedEntity],

@@ -1,6 +1,6 @@
 """The build's steps as a list of calls, which each runner turns into Beam transforms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from kgpipe.steps import Rows, Step, signature
@@ -15,7 +15,8 @@ class Call(NamedTuple):
     stage: str
     step: Step
     work: Work | None  # None for a barrier
-    inputs: list[Output]  # no other call takes them
+    inputs: list[Output]
+    for_later: list[Output]  # see `Apply`; no later call takes the other inputs
 
 
 class Flow:
@@ -23,11 +24,11 @@ class Flow:
         self.stage = ""
         self.calls: list[Call] = []
 
-    def __call__(self, step: Step, *inputs: Rows, work: Work | None = "python") -> Mapping[type, Rows]:
-        number = len(self.calls)
-        self.calls.append(
-            Call(number, self.stage, step, work, [output for rows in inputs for output in rows])
-        )
+    def __call__(
+        self, step: Step, *inputs: Rows, for_later: Sequence[Output] = (), work: Work | None = "python"
+    ) -> Mapping[type, Rows]:
+        number, taken = len(self.calls), [output for rows in inputs for output in rows]
+        self.calls.append(Call(number, self.stage, step, work, taken, list(for_later)))
         return {kind: [(number, kind.__name__)] for kind in signature(step).gives}
 
     def barrier(self, step: Step) -> Mapping[type, Rows]:

@@ -17,4 +17,4 @@ from kgpipe.link.matching.rows import InBlock
 )
 def test_candidates_are_sent_only_to_a_block_with_a_pair_to_score(block, matches, is_scored):
     rows = [InBlock(block, str(number), match) for number, match in enumerate(matches)]
-    assert [row.in_block for row in select_blocks(None, block, rows, ())] == (rows if is_scored else [])
+    assert [row.in_block for row in select_blocks(None, block, rows)] == (rows if is_scored else [])

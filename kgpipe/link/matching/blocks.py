@@ -83,14 +83,8 @@ def _by_key(counts: dict[tuple[str, str], int]) -> list[tuple[str, int]]:
     )
 
 
-def select_blocks(
-    _: Setup, block: str, rows: Iterable[InBlock], summaries: Iterable[Summary]
-) -> Iterator[ToScore | Summary]:
-    """Most blocks have no pair to score, so candidates, which are large, are sent only to those that do.
-
-    Summaries are handed on, since rows that skip a step multiply a job's paths.
-    """
-    yield from summaries
+def select_blocks(_: Setup, block: str, rows: Iterable[InBlock]) -> Iterator[ToScore]:
+    """Most blocks have no pair to score, so candidates, which are large, are sent only to those that do."""
     has_own = block[0] == _PAIR
     for count, row in enumerate(rows, 1):
         if (has_own := has_own or not row.match) and count > 1:
@@ -100,9 +94,8 @@ def select_blocks(
 
 def enter_blocks(
     _: Setup, candidate_id: str, summaries: Iterable[Summary], wanted: Iterable[ToScore]
-) -> Iterator[BlockEntry | Summary]:
+) -> Iterator[BlockEntry]:
     (summary,) = summaries
-    yield summary
     for row in wanted:
         yield BlockEntry._make((*row.in_block, summary.packed))
 

@@ -78,7 +78,8 @@ def label_candidate(
     if label := max((row.label for row in labels), default=None):
         yield InComponent(label, summary, list(edges))
     else:
-        yield from _entity(_Cluster(summary), {}, setup)
+        iris = {entry_id for entry_id, _, _ in summary.entries}
+        yield from _entity(summary.candidate_id, [summary], iris, {}, setup)
 
 
 def cluster_component(
@@ -106,23 +107,23 @@ def cluster_component(
     for _, cluster in sorted({c.whole.id: c for c in clusters.values()}.items(), reverse=True):
         cluster.whole.iris -= taken  # a cannot-link may part two that match one entry
         taken |= cluster.whole.iris
-        yield from _entity(cluster, merges, setup)
+        yield from _entity(cluster.whole.id, cluster.parts, cluster.whole.iris, merges, setup)
 
 
 def _entity(
-    cluster: _Cluster, merges: dict[str, list[Merge]], setup: Setup
+    key: str, parts: list[Summary], iris: Iterable[str], merges: dict[str, list[Merge]], setup: Setup
 ) -> Iterator[LinkedEntity | Assignment]:
     listed_name = listed_type = ""
-    if same_as := tuple(sorted(cluster.whole.iris)):
-        entries = (entry for part in cluster.parts for entry in part.entries if entry[0] in same_as)
+    if same_as := tuple(sorted(iris)):
+        entries = (entry for part in parts for entry in part.entries if entry[0] in same_as)
         _, listed_name, listed_type = min(entries, default=("", "", ""))
-    votes = [Votes.unpack(part.votes) for part in cluster.parts]
+    votes = [Votes.unpack(part.votes) for part in parts]
     name, entity_type, aliases = describe(votes, setup.schema, listed_name)
     if listed_type in setup.schema.types:
         entity_type = listed_type
-    yield LinkedEntity(name, cluster.whole.id, entity_type, aliases, same_as)
-    for part in cluster.parts:
+    yield LinkedEntity(name, key, entity_type, aliases, same_as)
+    for part in parts:
         own = tuple(merges.get(part.candidate_id, ()))
         for segment in part.segments:
-            yield Assignment(segment, part.candidate_id, name, cluster.whole.id, own)
+            yield Assignment(segment, part.candidate_id, name, key, own)
             own = ()

@@ -31,14 +31,13 @@ def add_to(pipeline: beam.Pipeline, flow: Flow, request: Request) -> None:
 
     Two steps share one collection at most, and a tally travels with its step's rows where it can.
     """
-    takers = {output: call.number for call in flow.calls for output in call.inputs}
     inputs: defaultdict[int, list[beam.PCollection]] = defaultdict(list)
     # The shuffle keeps a runner that computes a step twice from giving one run two names.
     run = pipeline | beam.Impulse() | "Plan" >> beam.Map(_plan, request) | beam.Reshuffle()
     inputs[0].append(run | "StartTally" >> beam.Map(_first_tally).with_output_types(_ENCODED))
     for call in flow.calls:
         label = f"{call.number}.{call.stage}.{call.step.__name__}"
-        tags = {name: taker for (number, name), taker in takers.items() if number == call.number}
+        tags = _next_calls(flow, call)
         barrier = next((later.number for later in flow.calls[call.number + 1 :] if not later.work), None)
         if barrier is not None:
             tags[_TALLY] = min([*tags.values(), barrier])
@@ -54,6 +53,16 @@ def add_to(pipeline: beam.Pipeline, flow: Flow, request: Request) -> None:
             outputs[str(taker)].element_type = _ENCODED
             inputs[taker].append(outputs[str(taker)])
         run = run if call.work else outputs.run
+
+
+def _next_calls(flow: Flow, call: Call) -> dict[str, int]:
+    """By their type's name, where the rows go that a call gives or that travel through it."""
+    return {
+        output[1]: later.number
+        for later in reversed(flow.calls[call.number + 1 :])
+        for output in (*later.inputs, *later.for_later)
+        if output[0] == call.number or output in call.for_later
+    }
 
 
 def _flattened(label: str, collections: list[beam.PCollection]) -> beam.PCollection:
@@ -115,6 +124,9 @@ class _Group:
             self._rows, held = [], 0
         self._held = held
 
+    def __bool__(self) -> bool:
+        return bool(self._rows or self._offsets)
+
     def __iter__(self) -> Iterator[Any]:
         for offset in self._offsets:
             self._file.seek(offset)
@@ -125,21 +137,27 @@ class _Group:
 class _RunStep(beam.DoFn):
     def __init__(self, call: Call, tags: Mapping[str, int]) -> None:
         self._step, self._stage, self._tags = call.step, call.stage, tags
+        self._for_later = {name for _, name in call.for_later}
 
     def start_bundle(self) -> None:
         self._task: Task | None = None
 
     def process(self, element: Any, run: Any) -> Iterator[Any]:
         if element[0] == _TALLY_KEY:
-            return iter([beam.TaggedOutput(*_tally_row(self._tags, *_added_up(element[1])))])
+            yield beam.TaggedOutput(*_tally_row(self._tags, *_added_up(element[1])))
+            return
         task = self._task = self._task or Task(_decode_run(run))
         groups = {kind.__name__: _Group(kind) for kind in signature(self._step).takes}
         for data in element[1]:
             name, *fields = pickle.loads(data)
-            groups[name].add(fields, len(data))
-        with storage_errors(task.storage.root):
-            rows = self._step(task.context_of(self._step), fields[0], *groups.values())
-        return _encoded(rows, self._tags, task.storage.root)
+            if name in self._for_later:
+                yield beam.TaggedOutput(str(self._tags[name]), (element[0], data))
+            if name in groups:
+                groups[name].add(fields, len(data))
+        if any(groups.values()):
+            with storage_errors(task.storage.root):
+                rows = self._step(task.context_of(self._step), fields[0], *groups.values())
+            yield from _encoded(rows, self._tags, task.storage.root)
 
     def finish_bundle(self) -> Iterator[Any]:
         if self._task:

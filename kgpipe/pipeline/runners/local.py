@@ -76,7 +76,7 @@ def _plan(request: Request, folder: str) -> _State:
 def _run_step(call: Call, state: _State, workers: Workers) -> None:
     inputs: dict[str, list[spill.Spill]] = {kind.__name__: [] for kind in signature(call.step).takes}
     for output in call.inputs:
-        inputs[output[1]] += state.spills.pop(output, ())  # only one step takes each
+        inputs[output[1]] += state.spills.get(output, ())
     slots = spill.count_slots(spill.load_run(state.run_path))
     slots = max(4 * slots, _LEAST_MODEL_SHARES) if call.work == "model" and workers.count > 1 else slots
     shares = []
@@ -91,8 +91,9 @@ def _run_step(call: Call, state: _State, workers: Workers) -> None:
         tallies.append(tally)
         _keep(state, call, spills)
     state.tally = add_up(tallies)
-    for consumed in (consumed for spills in inputs.values() for consumed in spills):
-        os.unlink(consumed.path)
+    for output in {*call.inputs} - {*call.for_later}:
+        for consumed in state.spills.pop(output, ()):
+            os.unlink(consumed.path)
 
 
 def _count_processes(call: Call, state: _State, most: int) -> int:
