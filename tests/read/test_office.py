@@ -138,6 +138,57 @@ def test_limits_and_damage(read, extension, monkeypatch):
     assert read(f"a.{extension}", data).faults == [("", "file_too_large")]
 
 
+def rewritten(data, changes):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(buffer, "w") as target:
+        for name in source.namelist():
+            part = source.read(name)
+            for old, new in changes.items():
+                name, part = name.replace(old, new), part.replace(old.encode(), new.encode())
+            target.writestr(name, part)
+    return buffer.getvalue()
+
+
+STRICT = {
+    f"schemas.openxmlformats.org/{family}/2006/{name}": f"purl.oclc.org/ooxml/{family}/{name}"
+    for family, name in [
+        ("officeDocument", "relationships"),
+        ("wordprocessingml", "main"),
+        ("presentationml", "main"),
+        ("drawingml", "main"),
+    ]
+}
+OPEN_XML = "openxmlformats-officedocument"
+SAVED_AS = {
+    "macros.docm": (word, {f"{OPEN_XML}.wordprocessingml.document.": "ms-word.document.macroEnabled."}),
+    "strict.docx": (word, STRICT),
+    "online.docx": (word, {"document.xml": "document2.xml", 'Target="word/': 'Target="/word/'}),
+    "show.ppsx": (powerpoint, {"presentation.main": "slideshow.main"}),
+    "strict.pptx": (powerpoint, STRICT),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_every_type_to_save_as_gives_the_same_text(read, name):
+    write, changes = SAVED_AS[name]
+    result = read(name, rewritten(write(), changes))
+    assert (result.texts, result.faults) == ([TEXT], [])
+
+
+def test_slides_come_in_the_order_of_the_show(read):
+    deck = pptx.Presentation()
+    deck.core_properties.title, deck.core_properties.author = "Staff", "Ann Lee"
+    for title in ("Second", "Hidden", "First"):
+        deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = title
+    deck.slides[0].notes_slide.notes_text_frame.text = "Noted"
+    deck.slides[1].element.set("show", "0")
+    order = deck.element.find("{*}sldIdLst")
+    order.insert(0, order[-1])
+    (document,) = read("a.pptx", saved(deck), carry_fields=("author",)).items
+    assert document.text == "First\n\nSecond\n\nNoted"
+    assert (document.title, document.fields) == ("Staff", (("author", "Ann Lee"),))
+
+
 def test_merged_cells_in_word(read):
     document = docx.Document()
     grid = document.add_table(2, 3)

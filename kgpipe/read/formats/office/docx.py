@@ -1,13 +1,16 @@
 """The prose of a Word file: paragraphs, tables, text boxes and notes, with tracked changes accepted."""
 
-import io
-
-import docx
 from lxml import etree
 
 from kgpipe.read.faults import Fault
 from kgpipe.read.formats.markup.blocks import join_blocks, prose_of
-from kgpipe.read.formats.office.packages import open_package, plain_xml, rename
+from kgpipe.read.formats.office.packages import (
+    core_properties,
+    open_package,
+    plain_xml,
+    related_parts,
+    rename,
+)
 from kgpipe.read.records.documents import Prose
 
 _HTML = {"p": "p", "tbl": "table", "tr": "tr", "tc": "td", "br": "br", "cr": "br", "li": "li", "sup": "sup"}
@@ -17,23 +20,22 @@ _OFF = ("0", "false", "off", "baseline", "subscript")
 
 
 def read_docx(data: bytes) -> Prose:
-    open_package(data)
-    document = docx.Document(io.BytesIO(data))
-    roots = [plain_xml(document.part.blob)]
-    for relation in document.part.rels.values():
-        if relation.reltype.endswith(("/footnotes", "/endnotes")) and not relation.is_external:
-            roots.append(plain_xml(relation.target_part.blob))
-    styles = {style.get("styleId"): style for style in plain_xml(etree.tostring(document.styles.element))}
+    package = open_package(data)
+    (main,) = related_parts(package, "", "officeDocument").values()
+    notes = related_parts(package, main, "footnotes", "endnotes").values()
+    roots = [plain_xml(package.read(name)) for name in dict.fromkeys([main, *notes])]
+    styles = {
+        style.get("styleId"): style
+        for name in set(related_parts(package, main, "styles").values())
+        for style in plain_xml(package.read(name))
+    }
     fault = None
     if roots[0].find(".//altChunk") is not None:
         fault = Fault(
             "unsupported_format", "a part of it is an embedded file; open it in Word and save it again"
         )
     text = join_blocks(prose_of(_as_html(root, styles)) for root in roots)
-    properties = document.core_properties
-    # A file with no properties is given some by the library, and their title is nobody's.
-    title = "" if properties.title == "Word Document" else properties.title
-    return Prose(text, {"title": title, "author": properties.author}, fault=fault)
+    return Prose(text, core_properties(package), fault=fault)
 
 
 def _as_html(root: etree._Element, styles: dict[str, etree._Element]) -> etree._Element:

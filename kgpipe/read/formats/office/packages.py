@@ -1,6 +1,7 @@
 """What the formats that are zipped XML have in common: Word, PowerPoint, Excel, OpenDocument and EPUB."""
 
 import io
+import posixpath
 import re
 import zipfile
 
@@ -14,6 +15,7 @@ from kgpipe.read.formats.detection import OLE_SIGNATURE
 _MEDIA = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|bmp|tiff?|webp|[ew]mf|mp[34]|m4[av]|mov|wav|[ot]tf)\Z|/embeddings/"
 )
+_DEFAULT_TITLES = ("Word Document", "PowerPoint Presentation")  # these are nobody's
 
 
 def open_package(data: bytes) -> zipfile.ZipFile:
@@ -37,6 +39,29 @@ def open_package(data: bytes) -> zipfile.ZipFile:
     if manifest in package.namelist() and b"encryption-data" in package.read(manifest):
         raise encrypted
     return package
+
+
+def related_parts(package: zipfile.ZipFile, part: str, *kinds: str) -> dict[str, str]:
+    """The names of the parts that one refers to, by the references' ids. The part "" is the package.
+
+    A kind is the end of a relationship's type, which is the same in Strict Open XML.
+    """
+    folder, name = posixpath.split(part)
+    listing = posixpath.join(folder, "_rels", f"{name}.rels")
+    if part and listing not in package.namelist():
+        return {}
+    return {
+        link.get("Id"): posixpath.normpath(posixpath.join("/", folder, link.get("Target"))).lstrip("/")
+        for link in plain_xml(package.read(listing))
+        if link.get("Type").rpartition("/")[2] in kinds and link.get("TargetMode") != "External"
+    }
+
+
+def core_properties(package: zipfile.ZipFile) -> dict[str, str]:
+    names = related_parts(package, "", "core-properties").values()
+    given = {element.tag: element.text or "" for name in names for element in plain_xml(package.read(name))}
+    title = given.get("title", "")
+    return {"title": "" if title in _DEFAULT_TITLES else title, "author": given.get("creator", "")}
 
 
 def plain_xml(data: bytes) -> etree._Element:

@@ -1,12 +1,15 @@
 """The text of a PowerPoint file: each slide that is shown, with its tables, diagrams and speaker's notes."""
 
-import io
-
-import pptx
 from lxml import etree
 
 from kgpipe.read.formats.markup.blocks import join_blocks, prose_of, remove
-from kgpipe.read.formats.office.packages import open_package, plain_xml, rename
+from kgpipe.read.formats.office.packages import (
+    core_properties,
+    open_package,
+    plain_xml,
+    related_parts,
+    rename,
+)
 from kgpipe.read.records.documents import Prose
 
 _HTML = {"p": "p", "tbl": "table", "tr": "tr", "tc": "td", "br": "br", "li": "li", "sup": "sup"}
@@ -21,19 +24,18 @@ _BULLETED = etree.XPath(
 
 
 def read_pptx(data: bytes) -> Prose:
-    open_package(data)
-    presentation = pptx.Presentation(io.BytesIO(data))
+    package = open_package(data)
+    (main,) = related_parts(package, "", "officeDocument").values()
+    slides = related_parts(package, main, "slide")
+    # Of a slide's two ids, the one in a namespace is the reference.
+    order = plain_xml(package.read(main)).xpath("sldIdLst/sldId/@*[namespace-uri()][local-name() = 'id']")
     parts = {}
-    for slide in presentation.slides:
-        if slide.element.get("show") not in ("0", "false"):
-            related = (
-                r for r in slide.part.rels.values() if r.reltype.endswith(("/diagramData", "/notesSlide"))
-            )
-            parts.update(dict.fromkeys([slide.part, *(relation.target_part for relation in related)]))
-    text = join_blocks(prose_of(_as_html(plain_xml(part.blob))) for part in parts)
-    properties = presentation.core_properties
-    title = "" if properties.title == "PowerPoint Presentation" else properties.title  # that one is nobody's
-    return Prose(text, {"title": title, "author": properties.author})
+    for slide in dict.fromkeys(slides[reference] for reference in order):
+        if plain_xml(package.read(slide)).get("show") not in ("0", "false"):
+            related = related_parts(package, slide, "diagramData", "notesSlide").values()
+            parts.update(dict.fromkeys([slide, *related]))
+    text = join_blocks(prose_of(_as_html(plain_xml(package.read(part)))) for part in parts)
+    return Prose(text, core_properties(package))
 
 
 def _as_html(root: etree._Element) -> etree._Element:
