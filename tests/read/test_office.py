@@ -6,6 +6,8 @@ import docx
 import openpyxl
 import pptx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from odf import opendocument, style, table, text
 
 from kgpipe.read import limits
@@ -195,6 +197,50 @@ def test_merged_cells_in_word(read):
     grid.cell(0, 0).merge(grid.cell(1, 0)).text = "Ada"
     grid.cell(0, 1).text, grid.cell(0, 2).text, grid.cell(1, 2).text = "Lima", "Nokia", "Shell"
     assert read("a.docx", saved(document)).texts == ["Ada | Lima | Nokia\n\nAda | | Shell"]
+
+
+def tag(name, *inner):
+    return f"<w:{name}>{''.join(inner)}</w:{name}>"
+
+
+def words(content, *looks):
+    return tag("r", tag("rPr", *map(tag, looks)), tag("t", content))
+
+
+def cell(content):
+    return tag("tc", tag("p", words(content)))
+
+
+def control(inner, *settings):
+    return tag("sdt", tag("sdtPr", *map(tag, settings)), tag("sdtContent", inner))
+
+
+ADA, LIMA, NOKIA = map(cell, ("Ada", "Lima", "Nokia"))
+WORD_ROWS = {
+    "control around a cell": (tag("tr", ADA, control(LIMA), NOKIA), "Ada | Lima | Nokia"),
+    "repeating section": (control(control(tag("tr", ADA, LIMA, NOKIA))), "Ada | Lima | Nokia"),
+    "control left blank": (
+        tag("tr", ADA, control(cell("Click here."), "showingPlcHdr"), NOKIA),
+        "Ada | | Nokia",
+    ),
+    "late start": (tag("tr", tag("trPr", '<w:gridBefore w:val="1"/>'), LIMA, NOKIA), "| Lima | Nokia"),
+    "struck in an inserted link": (
+        tag("tr", ADA, tag("tc", tag("p", tag("hyperlink", tag("ins", words("Lima", "strike"))))), NOKIA),
+        "Ada | | Nokia",
+    ),
+    "alignment tab": (
+        tag("tr", tag("tc", tag("p", words("Ada"), tag("r", tag("ptab")), words("Quill"))), LIMA, NOKIA),
+        "Ada Quill | Lima | Nokia",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", WORD_ROWS)
+def test_a_row_in_word_reads_as_it_is_shown(read, form):
+    markup, shown = WORD_ROWS[form]
+    document, header = docx.Document(), tag("tr", *map(cell, ROWS[0]))
+    document.element.body.insert(0, parse_xml(f"<w:tbl {nsdecls('w')}>{header}{markup}</w:tbl>"))
+    assert read("a.docx", saved(document)).texts == [f"Name | Born | Employer\n\n{shown}"]
 
 
 def excel(*sheets):

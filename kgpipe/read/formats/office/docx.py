@@ -14,7 +14,7 @@ from kgpipe.read.formats.office.packages import (
 from kgpipe.read.records.documents import Prose
 
 _HTML = {"p": "p", "tbl": "table", "tr": "tr", "tc": "td", "br": "br", "cr": "br", "li": "li", "sup": "sup"}
-_CHARACTERS = {"tab": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 _UNSEEN = ("vanish", "strike", "dstrike")
 _OFF = ("0", "false", "off", "baseline", "subscript")
 
@@ -41,22 +41,24 @@ def read_docx(data: bytes) -> Prose:
 def _as_html(root: etree._Element, styles: dict[str, etree._Element]) -> etree._Element:
     # Deleted text, the old place of moved text, former formatting, and the second copy of each text box.
     etree.strip_elements(root, "del", "moveFrom", "rPrChange", "pPrChange", "Fallback", "rt")
+    for prompt in root.xpath("//sdt[sdtPr/showingPlcHdr]//t"):  # "Click or tap here to enter text."
+        prompt.text = None
+    etree.strip_tags(root, "sdt", "sdtContent", "customXml")  # a form's controls may wrap rows and cells
     for element in root.iter():
         element.text, element.tail = (
             element.text if element.tag == "t" else _CHARACTERS.get(element.tag),
             None,
         )
     run_styles = {name: _switches(style) for name, style in styles.items()}
+    for run in list(root.iter("r")):
+        style = _value(next(run.iterancestors("p"), run), "pPr/pStyle")
+        switches = run_styles.get(style, {}) | run_styles.get(_value(run, "rPr/rStyle"), {}) | _switches(run)
+        if any(map(switches.get, _UNSEEN)):
+            run.clear()
+        elif switches.get("vertAlign"):
+            run.tag = "sup"
     for paragraph in list(root.iter("p")):
         style = _value(paragraph, "pPr/pStyle")
-        for run in paragraph.xpath("r | */r | sdt/*/r"):
-            switches = (
-                run_styles.get(style, {}) | run_styles.get(_value(run, "rPr/rStyle"), {}) | _switches(run)
-            )
-            if any(map(switches.get, _UNSEEN)):
-                run.clear()
-            elif switches.get("vertAlign"):
-                run.tag = "sup"
         holders = (paragraph, styles.get(style, paragraph))
         if not style.startswith("Heading") and any(
             _value(it, "pPr/numPr/numId").strip("0") for it in holders
@@ -74,8 +76,11 @@ def _as_html(root: etree._Element, styles: dict[str, etree._Element]) -> etree._
 def _fill_merged_cells(table: etree._Element) -> None:
     above: dict[int, etree._Element] = {}
     for row in table.findall("tr"):
-        column = 0
-        for cell in row.findall("tc"):
+        column = int(_value(row, "trPr/gridBefore") or 0)
+        cells = row.findall("tc")
+        if column:  # the row starts further right
+            row.insert(0, etree.Element("tc", colspan=str(column)))
+        for cell in cells:
             width = int(_value(cell, "tcPr/gridSpan") or 1)
             cell.set("colspan", str(width))
             if cell.find("tcPr/vMerge") is None or _value(cell, "tcPr/vMerge") == "restart":
