@@ -42,3 +42,9 @@ def test_a_mailbox_gives_a_document_for_each_message(read, tmp_path):
     assert result.texts == ["One.\n\nFrom Lima she left at 10:30.", "Two."]
     assert result.ids == ["1@example.org", *read("a.csv", "text\nTwo.").ids]
     assert result.documents[0].source == f"{result.path}:1"
+
+
+@pytest.mark.parametrize("name", ["a.msg", "a.eml"])
+def test_outlooks_own_format_is_named(read, name):
+    (reject,) = read(name, b"\xd0\xcf\x11\xe0" + bytes(508)).items
+    assert (reject.code, reject.reason) == ("unsupported_format", "it is an Outlook message; save it as EML")

@@ -320,3 +320,25 @@ def test_a_far_cell_is_refused_before_it_takes_memory(read):
     document.spreadsheet.addElement(grid := open_table([["x"] * 80]))
     grid.firstChild.setAttribute("numberrowsrepeated", 1_000_000)
     assert read("a.ods", saved(document)).faults == [("", "file_too_large")]
+
+
+@pytest.mark.parametrize(
+    ("name", "delimiter", "encoding"),
+    [("a.xls", "\t", "utf-8"), ("a.xls", "\t", "utf-16"), ("a.xlsx", ",", "utf-8")],
+)
+def test_text_under_a_workbooks_name(read, name, delimiter, encoding):
+    result = read(name, f"id{delimiter}text\r\n7{delimiter}Irène left.\r\n".encode(encoding))
+    assert (result.ids, result.texts, result.faults) == (["7"], ["Irène left."], [])
+
+
+def test_markup_under_a_workbooks_name(read):
+    rows = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>" for cells in ROWS)
+    assert read("a.xls", f"<table>{rows}</table>").texts == ["Name | Born | Employer\n\nAda Quill | | Nokia"]
+    (reject,) = read("a.xls", '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"/>').items
+    assert reject.code == "unsupported_format" and "save it as XLSX" in reject.reason
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "docx", "pptx", "odt", "epub", "pdf"])
+def test_an_empty_file_is_called_so(read, extension):
+    (reject,) = read(f"a.{extension}", b"").items
+    assert reject.code == "truncated" and "is empty" in reject.reason

@@ -33,6 +33,7 @@ _SIGNATURES = {b"%PDF-": "pdf", b"PAR1\x15": "parquet", b"PK\x03\x04": "zip", b"
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 _MAIL_HEADERS = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*+)++")
 _PACKAGE_PARTS = {"word/": "docx", "ppt/": "pptx", "xl/": "workbook"}
+_NEVER_EMPTY = ("pdf", "workbook", "docx", "pptx", "opendocument", "epub")
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 SUPPORTED = "text, Markdown, HTML, PDF, office, mail, JSON, CSV, Parquet, zip or tar"
@@ -70,10 +71,16 @@ def detect_format(path: str, head: bytes) -> str:
     if head.startswith(_PICTURES):
         raise Fault("binary", "it is a picture, not text")
     named = format_by_name(path)
+    if not head and named in _NEVER_EMPTY:
+        raise Fault("truncated", "the file is empty, as after a failed export or download")
     if head.startswith(OLE_SIGNATURE):  # an old Office file, or a new one with a password
+        if named == "eml" or extension_of(path) == "msg":
+            raise Fault("unsupported_format", "it is an Outlook message; save it as EML")
         return "workbook" if named in ("workbook", "csv") else "docx"
     if re.match(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html)", head, re.IGNORECASE):
         return named if named in ("text", "markdown", "json", "csv", "tsv") else "html"
+    if named == "workbook":
+        return _exported_format(head)
     if named:
         return named
     if re.match(rb'\s*(?:\[\s*)?\{\s*"', head):
@@ -83,6 +90,13 @@ def detect_format(path: str, head: bytes) -> str:
     if headers and re.search(rb"(?im)^(?:message-id|mime-version|received):", headers[0]):
         return "mbox" if is_mailbox else "eml"
     return "text"
+
+
+def _exported_format(head: bytes) -> str:
+    """What many programs export "to Excel" is text under a workbook's name."""
+    if b"urn:schemas-microsoft-com:office:spreadsheet" in head:
+        raise Fault("unsupported_format", "it is an XML Spreadsheet 2003; save it as XLSX")
+    return "html" if head.lstrip().startswith(b"<") else "tsv"
 
 
 def package_format(names: Collection[str], mime_type: bytes) -> str:
