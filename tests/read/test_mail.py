@@ -1,4 +1,5 @@
 import base64
+import gzip
 import mailbox
 from email.message import EmailMessage
 
@@ -106,3 +107,10 @@ def test_an_encrypted_message_is_a_reject(read, kind):
     assert read("a.eml", sealed).faults == [("", "encrypted")]
     result = read("a.mbox", f"From \n{sealed}\nFrom \nSubject: Trip\n\nAda left.\n")
     assert (result.texts, result.faults) == (["Ada left."], [(":1", "encrypted")])
+
+
+@pytest.mark.parametrize("rest", ["Subj", "Subject: Trip\n\nTw"])
+def test_a_mailbox_that_breaks_off_keeps_its_whole_messages(read, rest):
+    data = gzip.compress(f"From \nSubject: Trip\n\nOne.\n\nFrom \n{rest}".encode())[:-8]
+    result = read("a.mbox.gz", data)
+    assert (result.texts, [reject.code for reject in result.rejects]) == (["One."], ["truncated"])

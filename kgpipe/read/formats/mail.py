@@ -6,9 +6,10 @@ import email.policy
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from email.headerregistry import HeaderRegistry
 from email.message import EmailMessage
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from kgpipe.read import limits
@@ -79,16 +80,23 @@ def mailbox_messages(content: Content) -> Iterator[tuple[int, bytes | Fault]]:
         elif message.strip():
             yield first, bytes(message)
 
-    lines = chain(read_lines(content, Position()), [Line(Position(), b"")])
-    for (position, line), (_, following) in pairwise(lines):
+    def lines() -> Iterator[Line]:
+        with suppress(Fault):  # raised below, once the last whole line has had its turn
+            yield from read_lines(content, Position())
+        yield Line(Position(), b"")
+
+    for (position, line), (_, following) in pairwise(lines()):
         # Not every program escapes a sentence that starts with "From", but no header follows that.
-        if line and len(line) < 1000 and _SEPARATOR.match(line) and _HEADER.match(following or b""):
+        may_start = _HEADER.match(following) if following else content.fault
+        if line and len(line) < 1000 and _SEPARATOR.match(line) and may_start:
             yield from finished()
             message, first, is_too_large = bytearray(), position.line, False
         elif line is None or len(message) + len(line) > limits.RECORD_BYTES:
             is_too_large = True
         else:
             message += line[1:] if line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line
+    if content.fault:
+        raise content.fault
     yield from finished()
 
 
