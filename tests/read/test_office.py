@@ -334,6 +334,7 @@ def test_text_under_a_workbooks_name(read, name, delimiter, encoding):
 def test_markup_under_a_workbooks_name(read):
     rows = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>" for cells in ROWS)
     assert read("a.xls", f"<table>{rows}</table>").texts == ["Name | Born | Employer\n\nAda Quill | | Nokia"]
+    assert read("a.xls", "<report/>").faults == [("", "bad_header")]
     (reject,) = read("a.xls", '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"/>').items
     assert reject.code == "unsupported_format" and "save it as XLSX" in reject.reason
 

@@ -96,7 +96,7 @@ def _exported_format(head: bytes) -> str:
     """What many programs export "to Excel" is text under a workbook's name."""
     if b"urn:schemas-microsoft-com:office:spreadsheet" in head:
         raise Fault("unsupported_format", "it is an XML Spreadsheet 2003; save it as XLSX")
-    return "html" if head.lstrip().startswith(b"<") else "tsv"
+    return "html" if head.lstrip().startswith(b"<") and b"<table" in head.lower() else "tsv"
 
 
 def package_format(names: Collection[str], mime_type: bytes) -> str:
