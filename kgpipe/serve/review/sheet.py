@@ -66,7 +66,10 @@ def applying_command(db: Database, file_name: str) -> str:
 
 
 def csv_text(rows: Iterable[Iterable[str]]) -> str:
-    """For a spreadsheet: a byte order mark, and a tab, which our reader strips, before a seeming formula."""
+    """For a spreadsheet: a byte order mark, and a tab, which our reader strips, before a seeming formula.
+
+    These files come back to us, so the exports' apostrophe and joined lines would change names and ids.
+    """
     out = io.StringIO()
     csv.writer(out, quoting=csv.QUOTE_ALL).writerows(
         ["\t" * cell.startswith(_FORMULA_STARTS) + cell for cell in row] for row in rows
