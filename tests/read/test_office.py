@@ -6,6 +6,8 @@ import docx
 import openpyxl
 import pptx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from odf import opendocument, style, table, text
 
 from kgpipe.read import limits
@@ -138,12 +140,107 @@ def test_limits_and_damage(read, extension, monkeypatch):
     assert read(f"a.{extension}", data).faults == [("", "file_too_large")]
 
 
+def rewritten(data, changes):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(buffer, "w") as target:
+        for name in source.namelist():
+            part = source.read(name)
+            for old, new in changes.items():
+                name, part = name.replace(old, new), part.replace(old.encode(), new.encode())
+            target.writestr(name, part)
+    return buffer.getvalue()
+
+
+STRICT = {
+    f"schemas.openxmlformats.org/{family}/2006/{name}": f"purl.oclc.org/ooxml/{family}/{name}"
+    for family, name in [
+        ("officeDocument", "relationships"),
+        ("wordprocessingml", "main"),
+        ("presentationml", "main"),
+        ("drawingml", "main"),
+    ]
+}
+OPEN_XML = "openxmlformats-officedocument"
+SAVED_AS = {
+    "macros.docm": (word, {f"{OPEN_XML}.wordprocessingml.document.": "ms-word.document.macroEnabled."}),
+    "strict.docx": (word, STRICT),
+    "online.docx": (word, {"document.xml": "document2.xml", 'Target="word/': 'Target="/word/'}),
+    "show.ppsx": (powerpoint, {"presentation.main": "slideshow.main"}),
+    "strict.pptx": (powerpoint, STRICT),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_every_type_to_save_as_gives_the_same_text(read, name):
+    write, changes = SAVED_AS[name]
+    result = read(name, rewritten(write(), changes))
+    assert (result.texts, result.faults) == ([TEXT], [])
+
+
+def test_slides_come_in_the_order_of_the_show(read):
+    deck = pptx.Presentation()
+    deck.core_properties.title, deck.core_properties.author = "Staff", "Ann Lee"
+    for title in ("Second", "Hidden", "First"):
+        deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = title
+    deck.slides[0].notes_slide.notes_text_frame.text = "Noted"
+    deck.slides[1].element.set("show", "0")
+    order = deck.element.find("{*}sldIdLst")
+    order.insert(0, order[-1])
+    (document,) = read("a.pptx", saved(deck), carry_fields=("author",)).items
+    assert document.text == "First\n\nSecond\n\nNoted"
+    assert (document.title, document.fields) == ("Staff", (("author", "Ann Lee"),))
+
+
 def test_merged_cells_in_word(read):
     document = docx.Document()
     grid = document.add_table(2, 3)
     grid.cell(0, 0).merge(grid.cell(1, 0)).text = "Ada"
     grid.cell(0, 1).text, grid.cell(0, 2).text, grid.cell(1, 2).text = "Lima", "Nokia", "Shell"
     assert read("a.docx", saved(document)).texts == ["Ada | Lima | Nokia\n\nAda | | Shell"]
+
+
+def tag(name, *inner):
+    return f"<w:{name}>{''.join(inner)}</w:{name}>"
+
+
+def words(content, *looks):
+    return tag("r", tag("rPr", *map(tag, looks)), tag("t", content))
+
+
+def cell(content):
+    return tag("tc", tag("p", words(content)))
+
+
+def control(inner, *settings):
+    return tag("sdt", tag("sdtPr", *map(tag, settings)), tag("sdtContent", inner))
+
+
+ADA, LIMA, NOKIA = map(cell, ("Ada", "Lima", "Nokia"))
+WORD_ROWS = {
+    "control around a cell": (tag("tr", ADA, control(LIMA), NOKIA), "Ada | Lima | Nokia"),
+    "repeating section": (control(control(tag("tr", ADA, LIMA, NOKIA))), "Ada | Lima | Nokia"),
+    "control left blank": (
+        tag("tr", ADA, control(cell("Click here."), "showingPlcHdr"), NOKIA),
+        "Ada | | Nokia",
+    ),
+    "late start": (tag("tr", tag("trPr", '<w:gridBefore w:val="1"/>'), LIMA, NOKIA), "| Lima | Nokia"),
+    "struck in an inserted link": (
+        tag("tr", ADA, tag("tc", tag("p", tag("hyperlink", tag("ins", words("Lima", "strike"))))), NOKIA),
+        "Ada | | Nokia",
+    ),
+    "alignment tab": (
+        tag("tr", tag("tc", tag("p", words("Ada"), tag("r", tag("ptab")), words("Quill"))), LIMA, NOKIA),
+        "Ada Quill | Lima | Nokia",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", WORD_ROWS)
+def test_a_row_in_word_reads_as_it_is_shown(read, form):
+    markup, shown = WORD_ROWS[form]
+    document, header = docx.Document(), tag("tr", *map(cell, ROWS[0]))
+    document.element.body.insert(0, parse_xml(f"<w:tbl {nsdecls('w')}>{header}{markup}</w:tbl>"))
+    assert read("a.docx", saved(document)).texts == [f"Name | Born | Employer\n\n{shown}"]
 
 
 def excel(*sheets):
@@ -223,3 +320,26 @@ def test_a_far_cell_is_refused_before_it_takes_memory(read):
     document.spreadsheet.addElement(grid := open_table([["x"] * 80]))
     grid.firstChild.setAttribute("numberrowsrepeated", 1_000_000)
     assert read("a.ods", saved(document)).faults == [("", "file_too_large")]
+
+
+@pytest.mark.parametrize(
+    ("name", "delimiter", "encoding"),
+    [("a.xls", "\t", "utf-8"), ("a.xls", "\t", "utf-16"), ("a.xlsx", ",", "utf-8")],
+)
+def test_text_under_a_workbooks_name(read, name, delimiter, encoding):
+    result = read(name, f"id{delimiter}text\r\n7{delimiter}Irène left.\r\n".encode(encoding))
+    assert (result.ids, result.texts, result.faults) == (["7"], ["Irène left."], [])
+
+
+def test_markup_under_a_workbooks_name(read):
+    rows = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>" for cells in ROWS)
+    assert read("a.xls", f"<table>{rows}</table>").texts == ["Name | Born | Employer\n\nAda Quill | | Nokia"]
+    assert read("a.xls", "<report/>").faults == [("", "bad_header")]
+    (reject,) = read("a.xls", '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"/>').items
+    assert reject.code == "unsupported_format" and "save it as XLSX" in reject.reason
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "docx", "pptx", "odt", "epub", "pdf"])
+def test_an_empty_file_is_called_so(read, extension):
+    (reject,) = read(f"a.{extension}", b"").items
+    assert reject.code == "truncated" and "is empty" in reject.reason

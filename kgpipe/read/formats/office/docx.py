@@ -1,60 +1,64 @@
 """The prose of a Word file: paragraphs, tables, text boxes and notes, with tracked changes accepted."""
 
-import io
-
-import docx
 from lxml import etree
 
 from kgpipe.read.faults import Fault
 from kgpipe.read.formats.markup.blocks import join_blocks, prose_of
-from kgpipe.read.formats.office.packages import open_package, plain_xml, rename
+from kgpipe.read.formats.office.packages import (
+    core_properties,
+    open_package,
+    plain_xml,
+    related_parts,
+    rename,
+)
 from kgpipe.read.records.documents import Prose
 
 _HTML = {"p": "p", "tbl": "table", "tr": "tr", "tc": "td", "br": "br", "cr": "br", "li": "li", "sup": "sup"}
-_CHARACTERS = {"tab": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 _UNSEEN = ("vanish", "strike", "dstrike")
 _OFF = ("0", "false", "off", "baseline", "subscript")
 
 
 def read_docx(data: bytes) -> Prose:
-    open_package(data)
-    document = docx.Document(io.BytesIO(data))
-    roots = [plain_xml(document.part.blob)]
-    for relation in document.part.rels.values():
-        if relation.reltype.endswith(("/footnotes", "/endnotes")) and not relation.is_external:
-            roots.append(plain_xml(relation.target_part.blob))
-    styles = {style.get("styleId"): style for style in plain_xml(etree.tostring(document.styles.element))}
+    package = open_package(data)
+    (main,) = related_parts(package, "", "officeDocument").values()
+    notes = related_parts(package, main, "footnotes", "endnotes").values()
+    roots = [plain_xml(package.read(name)) for name in dict.fromkeys([main, *notes])]
+    styles = {
+        style.get("styleId"): style
+        for name in set(related_parts(package, main, "styles").values())
+        for style in plain_xml(package.read(name))
+    }
     fault = None
     if roots[0].find(".//altChunk") is not None:
         fault = Fault(
             "unsupported_format", "a part of it is an embedded file; open it in Word and save it again"
         )
     text = join_blocks(prose_of(_as_html(root, styles)) for root in roots)
-    properties = document.core_properties
-    # A file with no properties is given some by the library, and their title is nobody's.
-    title = "" if properties.title == "Word Document" else properties.title
-    return Prose(text, {"title": title, "author": properties.author}, fault=fault)
+    return Prose(text, core_properties(package), fault=fault)
 
 
 def _as_html(root: etree._Element, styles: dict[str, etree._Element]) -> etree._Element:
     # Deleted text, the old place of moved text, former formatting, and the second copy of each text box.
     etree.strip_elements(root, "del", "moveFrom", "rPrChange", "pPrChange", "Fallback", "rt")
+    for prompt in root.xpath("//sdt[sdtPr/showingPlcHdr]//t"):  # "Click or tap here to enter text."
+        prompt.text = None
+    etree.strip_tags(root, "sdt", "sdtContent", "customXml")  # a form's controls may wrap rows and cells
     for element in root.iter():
         element.text, element.tail = (
             element.text if element.tag == "t" else _CHARACTERS.get(element.tag),
             None,
         )
     run_styles = {name: _switches(style) for name, style in styles.items()}
+    for run in list(root.iter("r")):
+        style = _value(next(run.iterancestors("p"), run), "pPr/pStyle")
+        switches = run_styles.get(style, {}) | run_styles.get(_value(run, "rPr/rStyle"), {}) | _switches(run)
+        if any(map(switches.get, _UNSEEN)):
+            run.clear()
+        elif switches.get("vertAlign"):
+            run.tag = "sup"
     for paragraph in list(root.iter("p")):
         style = _value(paragraph, "pPr/pStyle")
-        for run in paragraph.xpath("r | */r | sdt/*/r"):
-            switches = (
-                run_styles.get(style, {}) | run_styles.get(_value(run, "rPr/rStyle"), {}) | _switches(run)
-            )
-            if any(map(switches.get, _UNSEEN)):
-                run.clear()
-            elif switches.get("vertAlign"):
-                run.tag = "sup"
         holders = (paragraph, styles.get(style, paragraph))
         if not style.startswith("Heading") and any(
             _value(it, "pPr/numPr/numId").strip("0") for it in holders
@@ -72,8 +76,11 @@ def _as_html(root: etree._Element, styles: dict[str, etree._Element]) -> etree._
 def _fill_merged_cells(table: etree._Element) -> None:
     above: dict[int, etree._Element] = {}
     for row in table.findall("tr"):
-        column = 0
-        for cell in row.findall("tc"):
+        column = int(_value(row, "trPr/gridBefore") or 0)
+        cells = row.findall("tc")
+        if column:  # the row starts further right
+            row.insert(0, etree.Element("tc", colspan=str(column)))
+        for cell in cells:
             width = int(_value(cell, "tcPr/gridSpan") or 1)
             cell.set("colspan", str(width))
             if cell.find("tcPr/vMerge") is None or _value(cell, "tcPr/vMerge") == "restart":
