@@ -14,8 +14,6 @@ _READERS = (
     "pypdfium2",
     "python-calamine",
     "python-dateutil",
-    "python-docx",
-    "python-pptx",
     "striprtf",
     "trafilatura",
 )

@@ -63,3 +63,9 @@ def test_a_killed_run_resumes_to_the_same_weights_on_any_threads(tmp_path, capsy
     )
     assert (whole == resumed).all()
     assert (whole != early).any()
+
+    # A checker that is trained further keeps its own vocabulary, whatever the recipe's.
+    recipe.write_text(recipe.read_text().replace("vocabulary = 4000", 'start = "whole"'))
+    assert main([*command, str(tmp_path / "further")]) == 0
+    before, after = ((tmp_path / name / "tokenizer.json").read_bytes() for name in ("whole", "further"))
+    assert json.loads(before) == json.loads(after)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from kgpipe.errors import KgpipeError
@@ -39,9 +40,12 @@ class CheckerRun:
     ) -> None:
         self._recipe, self._data, self._output, self._report = recipe, data, output, report
         self._relations = read_relations(data / recipe.relations)
-        tokenizer, self._start = starting_point(recipe)
         if recipe.start:
-            self._start = read_weights(read_checker_info(data / recipe.start).path / WEIGHTS)
+            folder = read_checker_info(data / recipe.start).path
+            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self._start = read_weights(folder / WEIGHTS)
+        else:
+            tokenizer, self._start = starting_point(recipe)
         self._tokenizer = ClaimTokenizer(tokenizer)
 
     def train(self, device: str, threads: int, checkpoint_seconds: float) -> dict[str, Any]:

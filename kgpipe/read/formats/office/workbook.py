@@ -71,7 +71,7 @@ def _sheets(data: bytes) -> Iterator[tuple[int, _Sheet]]:
     for index, about in enumerate(workbook.sheets_metadata):
         if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
             continue
-        sheet = workbook.get_sheet_by_index(index)
+        sheet = workbook.get_sheet_by_index(index, load_merged_cells=False)
         rows: _Sheet = []
         for number, values in enumerate(sheet.iter_rows() if sheet.start else (), 1):
             if values.count("") < len(values) and any(map(str.strip, cells := tuple(map(as_string, values)))):
