@@ -11,45 +11,62 @@ from kgpipe.read.records.revisions import are_related, compare, is_correction
 from kgpipe.records import Reject
 from kgpipe.text.digests import digest
 
+DUPLICATE = "duplicate_id"
+
 _REMEMBERED = 8  # earlier texts of a document
 _SHORT_HASH = 12
 
 
+class Outcome(NamedTuple):
+    version: Version
+    name: str  # for the report, or else the reject's code
+    reject: Reject | None = None
+
+
 class Choice(NamedTuple):
     kept: Version
-    outcomes: list[str]  # for the report: what became of each record that is no reject
-    rejects: list[Reject]
+    outcomes: list[Outcome]  # of each given record
+    losers: list[Outcome]  # those that change nothing for as long as the kept record is given too
 
 
-def choose_version(stored: Version | None, given: Sequence[Version], mirror: bool, forced: bool) -> Choice:
-    """`given` are this run's records of one id. With `mirror`, the input is the whole corpus."""
+def choose_version(
+    stored: Version | None, given: Sequence[Version], mirror: bool, forced: bool, is_gone: bool
+) -> Choice:
+    """`given` are this run's records of one id. With `mirror`, the input is the whole corpus.
+
+    `is_gone` says that it no longer has the stored version, which then outranks nothing.
+    """
     given = sorted(given, key=_position)
     latest = given[0]
     for version in given[1:]:
         if _displaces(version, latest, stored):
             latest = version
     outcome = _change(stored, latest, mirror, forced)
-    kept = latest
+    if stored and is_gone and outcome == "superseded":
+        outcome = _change(stored, latest, mirror, forced=True)
+    kept, is_refused = latest, outcome in ("spared", "superseded", "emptied")
     if stored:
-        kept = stored if outcome in ("spared", "superseded", "emptied") else _following(stored, latest)
+        kept = stored if is_refused else _following(stored, latest)
 
-    outcomes, rejects = [], []
+    outcomes = []
     for version in given:
         if version is latest and outcome == "emptied":
             reason = "its text is empty, so the stored one was kept; to remove it, use --delete"
-            rejects.append(Reject(version.source, "emptied", reason))
+            outcomes.append(Outcome(version, outcome, Reject(version.source, outcome, reason)))
         elif version is latest and outcome != "superseded":
-            outcomes.append(outcome)
+            outcomes.append(Outcome(version, outcome))
         elif version.text_hash == latest.text_hash and version is not latest:
-            outcomes.append("repeated")
+            outcomes.append(Outcome(version, "repeated"))
         elif are_related(version.sketch, kept.sketch) or (
             version is latest and _was_superseded(version, kept)
         ):
-            outcomes.append("superseded")
+            outcomes.append(Outcome(version, "superseded"))
         else:
             reason = f"its id {kept.doc_id!r} is also that of another text, at {kept.source}, which was kept"
-            rejects.append(Reject(version.source, "duplicate_id", reason))
-    return Choice(_remembering(kept, given), outcomes, rejects)
+            outcomes.append(Outcome(version, DUPLICATE, Reject(version.source, DUPLICATE, reason)))
+    # A copy at another URL becomes a document when either is corrected.
+    losers = [o for o in outcomes if o.version is not latest and o.version.url_hash == latest.url_hash]
+    return Choice(_remembering(kept, given), outcomes, [] if is_refused else losers)
 
 
 def ids_by_url(stored: Sequence[Version], given: Sequence[Version]) -> list[str]:

@@ -38,14 +38,17 @@ def commit_snapshot(task: Task, _: int) -> None:
     run, storage, tally = task.run, task.storage, task.tally
     check_rejects(run, tally)
     _check_erasures(run, tally)
+    has_removed = run.request.delete or run.request.erase or tally.counts["documents_pruned"]
+    has_caches_to_clear = isinstance(storage, LocalStorage) and has_removed
+    if has_caches_to_clear:  # first too, since the run after a killed one removes nothing
+        forget_graph(storage.root)
     with folder.committing(storage):
         manifest = _replace_manifest(task)
         if isinstance(storage, LocalStorage):
             folder.show_current(storage, manifest)
         folder.remove_unused(storage, manifest, run.name, run.request.has_lock)
         erase_from_older(storage, manifest, run.is_deleted, run.carried)
-    has_removed = run.request.delete or run.request.erase or tally.counts["documents_pruned"]
-    if isinstance(storage, LocalStorage) and has_removed:
+    if has_caches_to_clear:
         for cache in forget_graph(storage.root):
             logging.getLogger("kgpipe").warning(f"The query cache {cache} could not be removed. Delete it.")
     storage.write(REPORT, json.dumps(run_report(run, tally, manifest), indent=1).encode() + b"\n")
@@ -73,7 +76,7 @@ def _replace_manifest(task: Task) -> Manifest:
     is_overtaken = (before and checksum(before)) != run.previous_checksum
     if is_overtaken and (run.partitions or found.get("snapshot") != (run.previous or {}).get("snapshot")):
         raise folder.overtaken(storage)
-    manifest = (_new_snapshot(task, found) if run.partitions else found) | {
+    manifest: Manifest = (_new_snapshot(task, found) if run.partitions else found) | {
         "previous": older[: run.options["keep_snapshots"] - 1],
         "model": run.model,
         "deleted": _deleted_ids(run, task.tally),
@@ -86,6 +89,8 @@ def _replace_manifest(task: Task) -> Manifest:
         manifest["erased"] = run.erased.to_dict()
     elif "erased" in found:
         manifest["erased"] = found["erased"]
+    if (states := task.tally.files["files"]) and not run.partitions and not is_overtaken:
+        manifest |= _with_file_states(found, states)
     manifest["changes"] = kept_changes(task, found, manifest)
     if (data := dump_manifest(manifest)) != before:
         if is_overtaken:
@@ -93,7 +98,20 @@ def _replace_manifest(task: Task) -> Manifest:
         if run.partitions:
             storage.write(snapshot_manifest(run.name), data)
         folder.commit(storage, before, data)
+    # A lost manifest is restored from its copy, which must not undo a deletion that needed no new snapshot.
+    copy = snapshot_manifest(manifest["snapshot"]["name"])
+    if not run.partitions and read_if_present(storage, copy) != data:
+        storage.write(copy, data)
     return manifest
+
+
+def _with_file_states(manifest: Manifest, states: dict[str, str]) -> Manifest:
+    replaced = manifest["state"]["files"]
+    checksums = {path: value for path, value in manifest["checksums"].items() if path not in replaced}
+    return {
+        "state": manifest["state"] | {"files": sorted(states)},
+        "checksums": dict(sorted((checksums | states).items())),
+    }
 
 
 def _new_snapshot(task: Task, previous: Manifest) -> dict[str, Any]:

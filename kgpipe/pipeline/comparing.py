@@ -8,20 +8,13 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgpipe.pipeline.choosing import choose_version, ids_by_url, part_copies
+from kgpipe.pipeline.choosing import Choice, choose_version, ids_by_url, part_copies
+from kgpipe.pipeline.file_states import KnownFile, Unkept, reject_number
 from kgpipe.pipeline.models import MODEL_FAILURE
-from kgpipe.pipeline.reading import (
-    ById,
-    ByUrl,
-    EarlierReject,
-    NewReject,
-    SegmentToScan,
-    SkippedFile,
-    SourceRead,
-    keyed,
-)
+from kgpipe.pipeline.reading import ById, ByUrl, NewReject, SourceRead, keyed
+from kgpipe.pipeline.skipping import EarlierReject, SegmentToScan, SkippedFile
 from kgpipe.pipeline.task import MOST_TOUCHED, Task
-from kgpipe.pipeline.versions import Version, stored_state, stored_versions
+from kgpipe.pipeline.versions import Version, record_number, stored_state, stored_versions
 from kgpipe.read import file_of
 from kgpipe.read.records.ids import id_key
 from kgpipe.read.records.revisions import Revision, are_related
@@ -70,6 +63,7 @@ def note_changes(task: Task, _: int) -> None:
         touched=None if compares_all else frozenset(tally.touched),
         failed_files=frozenset(tally.groups.pop("failed_files", ())),
         records_at_risk=tally.counts["new_dumps_broken"] > 0,
+        has_parsed_files=tally.counts["files"] > tally.counts["files_unchanged"],
     )
     tally.touched.clear()
 
@@ -124,20 +118,20 @@ def match_urls(task: Task, _: str, rows: Iterable[ByUrl]) -> Iterator[ById]:
 
 def choose_versions(
     task: Task, key: str, rows: Iterable[ById]
-) -> Iterator[Changed | Removed | Relocated | NewReject]:
+) -> Iterator[Changed | Removed | Relocated | NewReject | Unkept]:
     run, (stored, given) = task.run, _stored_and_given(rows)
     task.count("documents_before", len(stored))
     if not stored and (known := [version for version in given if version.recognition in run.recognitions]):
-        _count_deleted(task, run.recognitions[known[0].recognition], [], known)
+        yield from _keep_out(task, run.recognitions[known[0].recognition], [], known)
         given = [version for version in given if version.recognition not in run.recognitions]
     kept = stored
     if key in run.deleted:
         kept = []
-        _count_deleted(task, key, stored, given)
+        yield from _keep_out(task, key, stored, given)
     elif given:
         choices = [_update(task, *versions) for versions in part_copies(stored, given)]
-        kept = [version for version, _ in choices]
-        yield from (NewReject(file_of(reject.source), reject) for _, rejects in choices for reject in rejects)
+        kept = [choice.kept for choice in choices]
+        yield from (row for choice in choices for row in _refusals(choice))
     elif run.request.prune:
         kept = [version for version in stored if version.document and run.may_still_exist(version.source)]
         task.count("documents_spared", len(kept))
@@ -197,32 +191,47 @@ def _stored_and_given(rows: Iterable[ById] | Iterable[ByUrl]) -> tuple[list[Vers
     return sides
 
 
-def _count_deleted(task: Task, key: str, stored: Sequence[Version], given: Sequence[Version]) -> None:
+def _keep_out(task: Task, key: str, stored: Sequence[Version], given: Sequence[Version]) -> Iterator[Unkept]:
     task.count("documents_deleted", len(stored))
     task.count("documents_kept_out", len(given))
     task.count(key, group="deleted_ids")
     for version in stored:
         if version.recognition:
             task.count((version.recognition, key), group="recognitions")
+    for version in given:
+        yield Unkept(0, KnownFile(file_of(version.source), "", -record_number(version), [], [], [], [key]))
 
 
-def _update(
-    task: Task, spellings: Sequence[Version], given: Sequence[Version]
-) -> tuple[Version, list[Reject]]:
+def _refusals(choice: Choice) -> Iterator[NewReject | Unkept]:
+    yield from (NewReject(file_of(reject.source), reject) for *_, reject in choice.outcomes if reject)
+    for version, outcome, reject in choice.losers:
+        number = (reject_number(reject) if reject else 0) - record_number(version)
+        lost_to = [file_of(choice.kept.source)]
+        yield Unkept(0, KnownFile(file_of(version.source), "", number, [], [(outcome, 1)], lost_to, []))
+
+
+def _update(task: Task, spellings: Sequence[Version], given: Sequence[Version]) -> Choice:
     """A stored graph may hold one id in several `spellings`, of which one goes on."""
     request = task.run.request
     stored = min(spellings, key=lambda version: (len(version.doc_id), version.doc_id), default=None)
     task.count("documents_pruned", len(spellings[1:]))
     if stored and stored.document is None:  # any text is better than none
         stored = stored._replace(revision=Revision(), superseded=(), characters=0)
-    kept, outcomes, rejects = choose_version(stored, given, request.prune, request.force_replace)
-    for outcome in outcomes:
-        task.count(f"documents_{outcome}")
-    for reject in rejects:
-        task.tally.add_reject(reject)
+    is_gone = (
+        stored is not None
+        and request.prune
+        and all(file_of(version.source) != file_of(stored.source) for version in given)
+        and not task.run.may_still_exist(stored.source)
+    )
+    choice = choose_version(stored, given, request.prune, request.force_replace, is_gone)
+    for _, outcome, reject in choice.outcomes:
+        if reject:
+            task.tally.add_reject(reject)
+        else:
+            task.count(f"documents_{outcome}")
     if stored is None:
-        return kept, rejects
-    file = file_of(kept.source)
+        return choice
+    file = file_of((kept := choice.kept).source)
     if is_taken_over := file not in (kept.source, file_of(stored.source)):
         task.count(file, group="taken_over")
     is_edited = stored.text_hash != kept.text_hash
@@ -232,4 +241,4 @@ def _update(
             task.count(file, group="replaced")
         task.tally.add_example("replaced", (f"{kept.doc_id!r} of {stored.source}", kept.source))
     last_good = stored if is_edited and stored.extraction and stored.document else None
-    return kept._replace(origin=stored.origin, last_good=last_good), rejects
+    return choice._replace(kept=kept._replace(origin=stored.origin, last_good=last_good))

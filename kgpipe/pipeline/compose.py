@@ -14,9 +14,11 @@ from kgpipe.pipeline import (
     decision,
     extracting,
     facts,
+    file_states,
     ids,
     plan,
     reading,
+    skipping,
     storing,
 )
 from kgpipe.pipeline.flow import Flow
@@ -26,23 +28,24 @@ def compose(flow: Flow) -> None:
     flow.stage = "read"
     flow(plan.check_files, flow.barrier(plan.list_snapshot)[plan.FilesToCheck], work="files")
     listed = flow.barrier(plan.list_input)
-    indexed = flow(reading.index_segment, listed[reading.SegmentToIndex], work="files")
-    state = flow(reading.read_state, listed[reading.StateFile], work="files")
-    known = indexed[reading.FileInSegment] + state[reading.KnownFile] + state[reading.StoredReject]
-    files = flow(reading.compare_file, listed[reading.InputFile], known, work="files")
+    indexed = flow(skipping.index_segment, listed[skipping.SegmentToIndex], work="files")
+    state = flow(skipping.read_state, listed[skipping.StateFile], work="files")
+    known = indexed[skipping.FileInSegment] + [output for rows in state.values() for output in rows]
+    compared = flow(skipping.compare_file, listed[skipping.InputFile], known, work="files")
+    files = flow(skipping.skip_file, *compared.values(), work="files")
     split = flow(reading.split_files, files[reading.FileToRead], work="files")
     read = flow(reading.read_shards, split[reading.Shards])
 
     flow.stage = "compare"
     flow.barrier(comparing.note_changes)
     scanned = flow(
-        comparing.scan_segment, indexed[reading.SegmentToScan], files[reading.SkippedFile], work="files"
+        comparing.scan_segment, indexed[skipping.SegmentToScan], files[skipping.SkippedFile], work="files"
     )
     by_url = flow(comparing.match_urls, read[reading.ByUrl], scanned[reading.ByUrl])
     chosen = flow(comparing.choose_versions, read[reading.ById], scanned[reading.ById], by_url[reading.ById])
     rejected = files[reading.NewReject] + read[reading.NewReject] + chosen[reading.NewReject]
     sources = files[reading.SourceRead] + read[reading.SourceRead]
-    rejects = flow(comparing.merge_rejects, rejected, files[reading.EarlierReject], sources, work="files")
+    rejects = flow(comparing.merge_rejects, rejected, files[skipping.EarlierReject], sources, work="files")
     planned = flow.barrier(decision.decide)
 
     flow.stage = "extract"
@@ -64,7 +67,8 @@ def compose(flow: Flow) -> None:
     arriving = matched[extracting.Extracted] + extracted[extracting.Extracted]
     segments = flow(storing.write_segment, carried[storing.Survivors], arriving)
     flow(storing.write_rejects, rejects[comparing.KeptReject], extracted[comparing.KeptReject], work="files")
-    flow(storing.write_file_states, files[reading.FileState], read[reading.FileState], work="files")
+    states = files[file_states.FileState] + read[file_states.FileState]
+    flow(file_states.write_file_states, states, chosen[file_states.Unkept], work="files")
 
     flow.stage = "link"
     found = flow(catalogue.look_up, segments[catalogue.WantedNames])

@@ -26,7 +26,8 @@ def of_reading() -> str:
 
 @cache
 def of_segments() -> str:
-    return _of_files("link/names", "link/profiles", "facts", "store/rdf", "text", "pipeline/storing.py")
+    storing = "pipeline/storing.py", "store/segments.py", "store/rdf"
+    return _of_files("link/names", "link/profiles", "facts", "text", *storing)
 
 
 @cache

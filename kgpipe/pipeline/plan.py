@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from kgpipe.graph_layout import STORED_FOLDERS
 from kgpipe.pipeline.files import InputFiles, group_files
-from kgpipe.pipeline.reading import InputFile, SegmentToIndex, StateFile, name_of
+from kgpipe.pipeline.reading import name_of
+from kgpipe.pipeline.skipping import InputFile, SegmentToIndex, StateFile
 from kgpipe.pipeline.task import Task
 from kgpipe.pipeline.versions import stored_sources
 from kgpipe.read import File, Listing, Shard, file_of, find_files, read_shard

@@ -1,81 +1,20 @@
-"""Reads the input files that the graph does not hold as they are.
+"""Reads the input files that the graph does not hold as they are."""
 
-A file is skipped if its checksum is that of its last reading, and the graph holds exactly the documents and
-rejects that it gave then. Each record has a pseudo-random number, and the two sums are compared.
-"""
-
-import contextlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from kgpipe.pipeline.file_states import FileState, KnownFile, reject_number
 from kgpipe.pipeline.files import InputFiles, split_group
 from kgpipe.pipeline.task import Task
-from kgpipe.pipeline.versions import Version, record_number, stored_state, version_of
+from kgpipe.pipeline.versions import Version, record_number, version_of
 from kgpipe.read import File, Shard, file_of, is_file_failure, read_shard, split_file
 from kgpipe.read.faults import source_of
 from kgpipe.read.losses import estimate_records
 from kgpipe.read.records.ids import id_key
 from kgpipe.records import Document, Reject
-from kgpipe.store.parquet import read_parquet, rows_of
-from kgpipe.store.segments import Segment
-from kgpipe.text.digests import digest
-
-SUM_MODULUS = 1 << 64
-
-
-class InputFile(NamedTuple):
-    name: str  # in the graph
-    file: File
-    group: int
-
-
-class SegmentToIndex(NamedTuple):
-    number: int
-    segment: Segment
-
-
-class SegmentToScan(NamedTuple):
-    number: int
-    segment: Segment
-
-
-class StateFile(NamedTuple):
-    path: str
-    table: str
-
-
-class FileInSegment(NamedTuple):
-    name: str
-    segment: int
-    documents: int
-    record_sum: int
-
-
-class KnownFile(NamedTuple):
-    name: str
-    checksum: str
-    record_sum: int
-    flags: list[tuple[str, int]]
-
-
-class FileState(NamedTuple):
-    """What a file, or a shard of it, gave. Without a checksum, it is to be read again."""
-
-    partition: int
-    known: KnownFile
-
-
-class StoredReject(NamedTuple):
-    file: str
-    reject: Reject
-
-
-class EarlierReject(NamedTuple):
-    file: str
-    reject: Reject
 
 
 class NewReject(NamedTuple):
@@ -86,11 +25,6 @@ class NewReject(NamedTuple):
 class SourceRead(NamedTuple):
     file: str
     source: str  # the file, or in a sample one record
-
-
-class SkippedFile(NamedTuple):
-    segment: int
-    name: str
 
 
 class FileToRead(NamedTuple):
@@ -123,63 +57,6 @@ def keyed(version: Version, is_stored: bool) -> ById | ByUrl:
     if version.url_hash:
         return ByUrl(version.url_hash, is_stored, version)
     return ById(id_key(version.doc_id), is_stored, version)
-
-
-def index_segment(
-    task: Task, number: int, segments: Iterable[SegmentToIndex]
-) -> Iterator[FileInSegment | SegmentToScan]:
-    ((_, segment),) = segments
-    state = stored_state(task, segment, ["file", "record_number"])
-    has_texts = segment.file("documents") not in task.run.damaged
-    sums = state.group_by("file", use_threads=False).aggregate([([], "count_all"), ("record_number", "sum")])
-    for name, documents, total in rows_of(sums, "file", "count_all", "record_number_sum"):
-        yield FileInSegment(name, number, documents, total * has_texts)
-    yield SegmentToScan(number, segment)
-
-
-def read_state(task: Task, path: str, files: Iterable[StateFile]) -> Iterator[KnownFile | StoredReject]:
-    ((_, table),) = files
-    rows = rows_of(read_parquet(task.storage, path))
-    if table == "files":
-        yield from map(KnownFile._make, rows)
-        return
-    for source, code, reason in rows:
-        source = task.run.name_source(source)
-        yield StoredReject(file_of(source), Reject(source, code, task.run.erased.blank_names(reason)))
-
-
-def compare_file(
-    task: Task,
-    name: str,
-    given: Iterable[InputFile],
-    known: Iterable[KnownFile],
-    in_segments: Iterable[FileInSegment],
-    rejects: Iterable[StoredReject],
-) -> Iterator[FileToRead | SkippedFile | FileState | EarlierReject | NewReject | SourceRead]:
-    last, documents = next(iter(known), None), sum(part.documents for part in in_segments)
-    yield from (EarlierReject(*row) for row in rejects)
-    if not (files := list(given)) and last and documents:
-        yield FileState(0, last)
-    for _, file, group in files:
-        checksum = ""
-        if len(files) == 1 and not task.run.request.limit:
-            with contextlib.suppress(OSError):  # reading will report it
-                checksum = digest(task.run.reader_fingerprint + InputFiles().checksum(file.path))
-        held = sum(part.record_sum for part in in_segments) + sum(_number(row.reject) for row in rejects)
-        if not last or (last.checksum, last.record_sum) != (checksum, held % SUM_MODULUS):
-            yield FileToRead(group, file, checksum, documents > 0)
-            continue
-        task.count("files_unchanged")
-        task.count("documents_read", documents)
-        task.count("records_read", documents)
-        task.tally.groups["flagged"].update(dict(last.flags))
-        for _, reject in rejects:
-            task.count("records_read")
-            task.tally.add_reject(reject)
-            yield NewReject(name, reject)
-        yield from (SkippedFile(part.segment, name) for part in in_segments)
-        yield SourceRead(name, name)
-        yield FileState(0, last)
 
 
 def split_files(task: Task, group: int, files: Iterable[FileToRead]) -> Iterator[Shards]:
@@ -225,7 +102,9 @@ def _read_shard(
             flags.update(record.flags)
             has_records |= file_of(record.source) != record.source
         if row := _row_of(task, record):
-            record_sum += _number(row.reject) if isinstance(row, NewReject) else record_number(row.version)
+            record_sum += (
+                reject_number(row.reject) if isinstance(row, NewReject) else record_number(row.version)
+            )
             yield row
         else:
             record_sum += 1
@@ -234,7 +113,8 @@ def _read_shard(
     if is_broken:  # one reject stands for all the records that were lost
         task.count("records_lost", max(0, estimate_records(shard, InputFiles(), records > 1) - records - 1))
     yield SourceRead(name, name)
-    yield FileState(0, KnownFile(name, "" if is_broken else file.checksum, record_sum, list(flags.items())))
+    checksum = "" if is_broken else file.checksum
+    yield FileState(0, KnownFile(name, checksum, record_sum, list(flags.items()), [], [], []))
 
 
 def _row_of(task: Task, record: Document | Reject) -> ById | ByUrl | NewReject | None:
@@ -273,19 +153,3 @@ def _sample(task: Task, files: list[File], limit: int) -> Iterator[ById | ByUrl 
             if not limit:
                 return
         yield SourceRead(name, name)
-
-
-def _number(reject: Reject) -> int:
-    return int(digest(repr(astuple(reject)), 8), 16)
-
-
-def merge_file_states(parts: Iterable[KnownFile]) -> Iterator[KnownFile]:
-    """From the states of shards, those of the files that may be skipped."""
-    by_name = defaultdict(list)
-    for part in parts:
-        by_name[part.name].append(part)
-    for name, shards in sorted(by_name.items()):
-        if all(shard.checksum for shard in shards):
-            flags = sum((Counter(dict(shard.flags)) for shard in shards), Counter[str]())
-            total = sum(shard.record_sum for shard in shards) % SUM_MODULUS
-            yield KnownFile(name, shards[0].checksum, total, sorted(flags.items()))

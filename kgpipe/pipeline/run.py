@@ -58,6 +58,7 @@ class Run:
     touched: frozenset[str] | None = None  # see `Tally`; None if every stored document is to be compared
     failed_files: frozenset[str] = frozenset()
     records_at_risk: bool = False
+    has_parsed_files: bool = False
 
     # Once it is compared.
     partitions: int = 0  # of the new snapshot's tables; 0 if nothing has changed

@@ -21,16 +21,13 @@ from kgpipe.pipeline.decision import OldSegment
 from kgpipe.pipeline.erasure.blanking import blank_document, people_in
 from kgpipe.pipeline.erasure.names import BLANK
 from kgpipe.pipeline.extracting import Extracted, Moved, unread
-from kgpipe.pipeline.reading import FileState, merge_file_states
 from kgpipe.pipeline.task import Task
 from kgpipe.pipeline.versions import Version, record_hash, state_table
 from kgpipe.pipeline.writing import write_table
 from kgpipe.records import Document, Extraction
 from kgpipe.store.ids import Names, cluster_names
-from kgpipe.store.manifest import snapshot_folder
 from kgpipe.store.parquet import parquet_bytes, read_parquet, rows_of
 from kgpipe.store.segments import (
-    FILES_SCHEMA,
     SCHEMAS,
     WITH_SOURCES,
     Segment,
@@ -152,16 +149,6 @@ def write_rejects(task: Task, partition: int, rejects: Iterable[KeptReject]) -> 
         write_table(task, "rejects", partition, table_of(table_schema("rejects"), rows))
 
 
-def write_file_states(task: Task, partition: int, states: Iterable[FileState]) -> None:
-    if task.run.partitions:
-        table = table_of(FILES_SCHEMA, merge_file_states(state.known for state in states))
-        task.write(
-            "files",
-            f"{snapshot_folder(task.run.name)}/files/part-{partition:05d}.parquet",
-            parquet_bytes(table),
-        )
-
-
 def _write_tables(task: Task, segment: Segment, tables: dict[str, pa.Table]) -> None:
     for name, table in tables.items():
         task.write("segments", segment.file(name), parquet_bytes(table))
@@ -169,7 +156,8 @@ def _write_tables(task: Task, segment: Segment, tables: dict[str, pa.Table]) -> 
 
 
 def _remaining(task: Task, old: Survivors, name: str) -> pa.Table:
-    table = _without(read_parquet(task.storage, old.segment.file(name)), old.removed).cast(SCHEMAS[name])
+    table = read_parquet(task.storage, old.segment.file(name), SCHEMAS[name].names)
+    table = _without(table, old.removed).cast(SCHEMAS[name])
     if not old.relocated or name not in WITH_SOURCES:
         return table
     states = state_table(old.relocated)

@@ -140,4 +140,5 @@ def stored_sources(task: Task, segment: Segment) -> Iterator[tuple[str, str, str
 
 def _document(task: Task, row: dict[str, Any]) -> Document:
     flags = tuple(flag for flag in row["flags"] if flag != MODEL_FAILURE)
-    return replace(Document(**row), fields=task.run.carried(row["fields"]), flags=flags)
+    document = Document(**{name: row[name] for name in SCHEMAS["documents"].names})
+    return replace(document, fields=task.run.carried(row["fields"]), flags=flags)

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgpipe.store.damage import is_damaged
+from kgpipe.store.damage import checksum, is_damaged
 from kgpipe.store.manifest import Manifest, dump_manifest, parse_whole_manifest, snapshot_manifest
 from kgpipe.store.parquet import parquet_bytes, read_parquet
 from kgpipe.store.storage import Storage, read
 from kgpipe.store.tables import make_table
 
 Fields = Iterable[tuple[str, str]]
+_REWRITTEN = ("documents", "mentions", "merges")
 _BLANK: dict[str, object] = {"text": "", "title": None, "url": None, "fields": []}
 
 
@@ -40,7 +41,18 @@ def erase_from_older(
         if done != older:
             in_use = {file for files in current["tables"].values() for file in files}
             _erase(storage, older, in_use, is_deleted, carried)
-            storage.write(path, dump_manifest(done))
+            storage.write(path, dump_manifest(done | _measured_again(storage, older, in_use)))
+
+
+def _measured_again(storage: Storage, manifest: Manifest, in_use: set[str]) -> Manifest:
+    """The rows and checksums of the tables that an erasure rewrites."""
+    rows, checksums = dict(manifest["rows"]), dict(manifest.get("checksums", {}))
+    for table in _REWRITTEN:
+        listed = manifest["tables"][table]
+        paths = [path for path in listed if path in in_use or not is_damaged(storage, path)]
+        rows[table] = sum(len(read_parquet(storage, path, ["doc_id"])) for path in paths)
+        checksums |= {path: checksum(read(storage, path)) for path in paths if path not in in_use}
+    return {"rows": rows} | ({"checksums": checksums} if "checksums" in manifest else {})
 
 
 def _erase(

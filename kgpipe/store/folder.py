@@ -112,8 +112,7 @@ def committing(storage: Storage) -> Iterator[None]:
 
 def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock: bool) -> None:
     """Removes every file that no kept snapshot lists, but for those of runs that may still commit."""
-    kept = set(snapshot_files(manifest))
-    kept.update(path for entry in manifest.get("changes", ()) for path in entry["files"].values())
+    kept = _listed_files(manifest)
     for path in map(snapshot_manifest, manifest["previous"]):
         if not is_damaged(storage, path):
             kept.update(
@@ -141,9 +140,10 @@ def remove_unused(storage: Storage, manifest: Manifest, own_name: str, has_lock:
 def remove_unfinished(storage: LocalStorage) -> None:
     """Frees the space that failed local runs took, but for their extractions. Needs the lock."""
     data = read_if_present(storage, MANIFEST)
-    current = parse_whole_manifest(data, storage.root)["snapshot"]["number"] if data else 0
-    # Changes that a run has reduced may be committed without a new snapshot.
-    files = (file for file in _run_files(storage, *STORED_FOLDERS) if not file[1].endswith("-reduced"))
+    manifest = parse_whole_manifest(data, storage.root) if data else None
+    # A run may commit reduced changes, or the states of input files, without a new snapshot.
+    current, kept = (manifest["snapshot"]["number"], _listed_files(manifest)) if manifest else (0, set())
+    files = (file for file in _run_files(storage, *STORED_FOLDERS) if file[0] not in kept)
     storage.delete([path for path, name, number in files if number > current and not is_remote_run(name)])
     shutil.rmtree(Path(storage.root, "work/spill"), ignore_errors=True)
 
@@ -186,6 +186,11 @@ def _shows(storage: LocalStorage, wanted: dict[str, Path]) -> bool:
         return all(source.samefile(Path(storage.root, "current", name)) for name, source in wanted.items())
     except OSError:
         return False
+
+
+def _listed_files(manifest: Manifest) -> set[str]:
+    changes = (path for entry in manifest.get("changes", ()) for path in entry["files"].values())
+    return {*snapshot_files(manifest), *changes}
 
 
 def _run_files(storage: Storage, *parents: str) -> Iterator[tuple[str, str, int]]:

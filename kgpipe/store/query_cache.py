@@ -21,7 +21,7 @@ def cache_folder() -> Path:
 def forget_graph(folder: str | os.PathLike[str]) -> list[Path]:
     """Removes this user's cached stores of a graph, and of graphs that have since been moved or deleted.
 
-    Call it once the new manifest is in place. Returns the stores of this graph that could not be removed.
+    Returns the stores of this graph that could not be removed.
     """
     homes = [cache / kind / _home_name(folder) for cache in _cache_folders() for kind in (SPARQL, SEARCH)]
     for home in homes:

@@ -65,7 +65,15 @@ SCHEMAS = {
 WITH_SOURCES = ("documents", "extractions")  # the others are derived from texts, wherever those were read
 # The input files that a run need not read again.
 FILES_SCHEMA = pa.schema(
-    {"name": _TEXT, "checksum": _TEXT, "record_sum": pa.uint64(), "flags": pa.map_(_TEXT, pa.int64())}
+    {
+        "name": _TEXT,
+        "checksum": _TEXT,
+        "record_sum": pa.uint64(),
+        "flags": pa.map_(_TEXT, pa.int64()),
+        "lost": pa.map_(_TEXT, pa.int64()),
+        "lost_to": pa.list_(_TEXT),
+        "kept_out": pa.list_(_TEXT),
+    }
 )
 # What a run saves as it goes, for the next one to resume from.
 CHECKPOINT_SCHEMA = pa.schema({"text_hash": _TEXT, "extraction": pa.large_string()})

@@ -4,6 +4,7 @@ For a longer run: KGPIPE_TEST_KILLS=300 pytest tests/pipeline/test_histories.py
 """
 
 import itertools
+import json
 import os
 import random
 import shutil
@@ -16,7 +17,7 @@ from tests.builds import CORPUS, Output, text, write_corpus
 from tests.tiny import FIRMS, PEOPLE, TOWNS
 
 KILLS = int(os.environ.get("KGPIPE_TEST_KILLS", "6"))
-ACTIONS = ("add", "add", "edit", "prune", "delete", "rerun", "rename", "move", "correct")
+ACTIONS = ("add", "add", "edit", "prune", "delete", "rerun", "rename", "move", "correct", "outdate")
 # From each landmark on, a run that changes the graph has at least this many changes to make to its folder.
 LANDMARKS = (
     ("spill", 60),
@@ -28,11 +29,17 @@ LANDMARKS = (
 )
 
 
+def write_version(path, texts, version):
+    records = ({"id": doc_id, "text": body, "version": version} for doc_id, body in texts.items())
+    write_corpus(path, {}, map(json.dumps, records))
+
+
 class History:
     def __init__(self, folder, dice):
         self.dice, self.corpus, self.sheet = dice, folder / "corpus", folder / "corrections.csv"
         self.texts, self.deleted, self.corrections = dict(CORPUS), set(), []
         self.file_of = dict.fromkeys(CORPUS, 0)
+        self.outdated = {}  # earlier versions, in a file of their own, which count once the later ones go
 
     def change(self, action, step):
         dice = self.dice
@@ -47,6 +54,9 @@ class History:
             self.texts[f"renamed{step}"] = self.texts.pop(chosen)
         elif action == "move":
             self.file_of[chosen] = dice.randrange(3)
+        elif action == "outdate":
+            for doc_id in dice.sample(alive, 3):
+                self.outdated.setdefault(doc_id, dice.choice([self.story(), self.texts[doc_id]]))
         elif action == "delete":
             self.deleted.add(chosen)
         elif action == "correct":
@@ -65,16 +75,15 @@ class History:
         self.file_of = {doc_id: self.dice.randrange(3) for doc_id in self.texts} | self.file_of
         for number in {self.file_of[doc_id] for doc_id in self.texts}:
             texts = {doc_id: body for doc_id, body in self.texts.items() if self.file_of[doc_id] == number}
-            write_corpus(self.corpus / f"{number}.jsonl", texts)
+            write_version(self.corpus / f"{number}.jsonl", texts, 2)
+        if self.outdated:
+            write_version(self.corpus / "outdated.jsonl", self.outdated, 1)
         self.sheet.write_text("\n".join(["action,name,other_name,predicate", *self.corrections]))
-        flags = [
-            "--input",
-            self.corpus,
-            "--prune",
-            "--corrections",
-            self.sheet if self.corrections else "none",
-        ]
-        return flags + ["--delete", *self.deleted] * bool(self.deleted)
+        corrections = self.sheet if self.corrections else "none"
+        return ["--input", self.corpus, "--prune", "--max_reject_rate=1", "--corrections", corrections]
+
+    def deletions(self):
+        return ["--delete", *self.deleted] * bool(self.deleted)
 
 
 @pytest.mark.slow
@@ -88,7 +97,8 @@ def test_an_update_equals_a_fresh_build(tiny_model, tmp_path, small_segments, se
     for step, action in enumerate(actions):
         history.change(action, step)
         flags, fresh = history.flags(), Output(tmp_path / f"fresh{step}")
-        fresh.build(*flags, *model)
+        fresh.build(*flags, *history.deletions(), *model)
+        flags += history.deletions() * (action == "delete")  # the graph remembers them
         if dice.random() < 0.8:
             before, (landmark, span) = output.content(ids=False), dice.choice(LANDMARKS)
             arguments = output.path, flags, landmark, dice.randrange(span)
@@ -99,7 +109,7 @@ def test_an_update_equals_a_fresh_build(tiny_model, tmp_path, small_segments, se
             assert output.triples()
         output.build(*flags)
 
-        assert output.texts().keys() == history.texts.keys() - history.deleted
+        assert output.texts().keys() == {*history.texts, *history.outdated} - history.deleted
         assert output.content(ids=False) == fresh.content(ids=False), (step, action)
         assert output.has_the_triples_of_its_tables(), (step, action)
         now = output.ids()

@@ -1,7 +1,14 @@
 """What must not stay in a graph, or leave with it."""
 
+import json
+import shutil
 import stat
 
+import pyarrow.parquet as pq
+import pytest
+
+from kgpipe.store import folder
+from kgpipe.store.damage import checksum
 from tests.builds import CORPUS, NEWCOMER, Output, run, write_corpus, write_files
 
 
@@ -31,6 +38,34 @@ def test_the_run_that_deletes_a_document_erases_its_text_and_diff_still_tells(gr
     assert "- e\n" in (changes := run("diff", graph.path)[1])
     assert "- Dov Lark" in changes
     assert "Dov Lark" in run("diff", graph.path, "--format", "sparql")[1]
+
+
+def test_a_deletion_that_is_killed_once_it_is_committed_leaves_nothing_cached(graph, tmp_path, monkeypatch):
+    monkeypatch.setenv("KGPIPE_CACHE", str(tmp_path / "cache"))
+    assert "Cleo Marsh" in run("query", graph.path, "SELECT ?name { ?entity rdfs:label ?name }")[1]
+    assert list((tmp_path / "cache").glob("*/*/*"))
+    monkeypatch.setattr(folder, "show_current", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        graph.build("--delete", "c")
+    assert "c" not in graph.texts()
+    assert not list((tmp_path / "cache").glob("*/*/*"))
+
+
+def test_an_older_snapshot_describes_its_files_after_a_deletion(graph):
+    graph.build("--delete", "c")
+    older = json.loads(
+        (graph.path / "snapshots" / graph.manifest["previous"][0] / "snapshot.json").read_bytes()
+    )
+    for table, paths in older["tables"].items():
+        assert sum(len(pq.read_table(graph.path / path)) for path in paths) == older["rows"][table]
+        assert all(checksum((graph.path / path).read_bytes()) == older["checksums"][path] for path in paths)
+
+
+def test_a_restored_manifest_keeps_a_deletion_that_needed_no_snapshot(graph, tmp_path):
+    assert graph.build("--delete", "e")["status"] == "unchanged"
+    shutil.copy(max(graph.path.glob("snapshots/*/snapshot.json")), graph.path / "manifest.json")
+    graph.build("--input", write_corpus(tmp_path / "more.jsonl", {"e": NEWCOMER}))
+    assert graph.texts() == CORPUS
 
 
 def test_a_pruned_text_can_be_erased_at_once(graph, tmp_path):

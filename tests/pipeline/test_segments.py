@@ -10,33 +10,11 @@ import duckdb
 import pandas as pd
 import pytest
 
-from kgpipe.pipeline import decision, fingerprints, reading, storing
+from kgpipe.pipeline import decision, fingerprints, storing
 from kgpipe.pipeline.runners import spill
 from kgpipe.store.parts import PART_ROWS, content_and_partition
 from tests.builds import CORPUS, NEWCOMER, Output, text, write_corpus
 from tests.tiny import FIRMS, PEOPLE, TOWNS
-
-
-@pytest.fixture
-def worked_on(monkeypatch):
-    """The names of the files that are parsed, and the ids of the documents that are profiled."""
-    found, read, profile = [], reading.read_shard, storing.profile_document
-    monkeypatch.setattr(
-        reading, "read_shard", lambda s, *a: found.append(s.file.path.rpartition("/")[2]) or read(s, *a)
-    )
-    monkeypatch.setattr(storing, "profile_document", lambda i, *a: found.append(i) or profile(i, *a))
-    return found
-
-
-@pytest.fixture
-def nightly(tiny_model, tmp_path, small_segments):
-    output = Output(tmp_path / "kg")
-    (corpus := tmp_path / "corpus").mkdir()
-    write_corpus(corpus / "old.jsonl", CORPUS, ["{broken"])
-    output.corpus = corpus
-    output.update = lambda *flags: output.build("--input", corpus, "--prune", *flags)
-    output.update("--model", tiny_model, "--max_reject_rate=0.5")
-    return output
 
 
 def test_only_new_files_are_parsed_and_only_new_documents_profiled(nightly, worked_on):

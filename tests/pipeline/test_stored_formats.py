@@ -5,10 +5,13 @@ import shutil
 import signal
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from kgpipe import Graph
 from kgpipe.extract.model import folder
+from kgpipe.store.damage import checksum
 from tests.builds import CORPUS, NEWCOMER, Output, run, write_corpus
 from tests.interruptions import build_until_killed, finish, start
 
@@ -78,7 +81,7 @@ def test_a_graph_in_format_2_opens_and_keeps_all_that_it_was_told(tiny_model, tm
     assert output.texts() == CORPUS | {"e": NEWCOMER}
     assert output.ids().items() > ids.items() and "Globex" not in ids
     assert (report["catalogue"]["matched"], report["withheld"]) == (1, {"corrected": 1})
-    assert len(output.rows("redirects")) == 1
+    assert len(output.rows("redirects")) == len(output.rows("rejects")) == 1
 
 
 def test_keys_that_a_later_release_adds_are_ignored(graph):
@@ -92,3 +95,18 @@ def test_keys_that_a_later_release_adds_are_ignored(graph):
     assert len(Graph(graph.path).table("facts")) == stored["rows"]["facts"]
     graph.build("--min_confidence", 0.2)
     assert "Globex" not in graph.ids()
+
+
+def test_columns_that_a_later_release_adds_are_ignored(tiny_model, tmp_path):
+    output = Output(shutil.copytree(Path(__file__).parents[1] / "fixtures/graph_format_2", tmp_path / "kg"))
+    checksums, ids = output.manifest["checksums"], output.ids()
+    for name in (name for name in checksums if name.endswith(".parquet") and "catalogues/" not in name):
+        table = pq.read_table(path := output.path / name)
+        pq.write_table(table.append_column("novelty", pa.nulls(len(table), pa.int8())), path)
+        checksums[name] = checksum(path.read_bytes())
+    output.edit_manifest(checksums=checksums)
+    report = output.build(
+        "--input", write_corpus(tmp_path / "e.jsonl", {"e": NEWCOMER}), "--model", tiny_model
+    )
+    assert (report["repaired"], output.texts()) == ([], CORPUS | {"e": NEWCOMER})
+    assert output.ids().items() > ids.items()
