@@ -49,6 +49,8 @@ def main() -> None:
     if len(texts) < wanted:
         parser.error(f"the corpus has {len(texts):,} paragraphs, and {wanted:,} are needed")
     print(f"{flags.documents:,} documents of {sum(map(len, texts)) // wanted} characters on average")
+    share = sum(map(len, texts[flags.documents :])) / sum(map(len, texts[: flags.documents]))
+    print(f"The added 1% of documents has {share:.1%} as much text")
     with tempfile.TemporaryDirectory() as scratch:
         folder = flags.keep or Path(scratch)
         (folder / "corpus").mkdir(parents=True)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from kgpipe.facts.confidence import combined_support
 from kgpipe.facts.hierarchy import ROUNDS, ContainerSearch, CycleSearch, Parents, climb, find_rivals
 from kgpipe.facts.pooling import Pool, Pooled, withheld_row
 from kgpipe.facts.rivals import Container, Dependents, Value, weigh_rivals
@@ -34,11 +33,6 @@ def weigh_claims(apply: Apply, claims: Rows) -> Weighed:
 def pool_claims(
     policy: Policy, _: str, claims: Iterable[LinkedClaim]
 ) -> Iterator[FactRow | EvidenceRow | WithheldRow | Value | Parents | CycleSearch]:
-    first, *others = claims = list(claims)
-    if not others and first.doc_id:
-        alone = combined_support([(first.confidence, first.signature)])
-        if alone.confidence < policy.threshold(first.predicate):  # neither a fact nor withheld
-            return
     pool = Pool(policy, claims)
     for row in pool.withheld():
         yield WithheldRow(policy.partition(row[8]), row)

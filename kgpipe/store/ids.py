@@ -67,8 +67,6 @@ def successors(old: Mapping[int, Names], new: Mapping[int, Names]) -> Iterator[t
 
 def heir_of(name: str, votes: Mapping[tuple[str, str], int]) -> tuple[str, str]:
     """The votes are by a new entity's name and key."""
-    if len(votes) == 1:
-        return next(iter(votes))
     return min(votes, key=lambda heir: (-votes[heir], heir[0] != name, heir))
 
 
@@ -84,9 +82,6 @@ def assign_ids(
     `orphans` are the old entities of this name that lost all their documents. One that comes back in the same
     run, as when a file is renamed, keeps its id.
     """
-    if len(entities) == 1 and len(found := inheritances.get(entities[0].key, ())) == 1:  # as most are
-        entity_id, _, _, redirected = found[0].former
-        return {entities[0].key: entity_id}, [(old_id, entity_id) for old_id in redirected]
     inherited = {
         key: [inheritance.former for inheritance in sorted(found, key=_strongest_first)]
         for key, found in inheritances.items()

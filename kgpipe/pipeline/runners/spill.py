@@ -23,6 +23,7 @@ SMALL_RUN = 200_000  # characters; other processes would take longer to start th
 _LEAST_SLOTS, _MOST_SLOTS = 16, 512
 _SLOT_CHARACTERS = 2_000_000
 _CHUNK_ROWS = 1_024
+_CODEC = "lz4_raw"  # zstd saves a quarter of the disk, and takes over twice as long
 
 
 class Spill(NamedTuple):
@@ -94,7 +95,7 @@ def run_share_uncollected(*arguments: Any, **keywords: Any) -> Results:
 
 
 def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spill]:
-    codec = pa.Codec("zstd", 1)
+    codec = pa.Codec(_CODEC)
     files: dict[type, tuple[BinaryIO, Spill]] = {}
     waiting: dict[type, list[list[tuple[Any, ...]]]] = {}  # by slot
 
@@ -127,7 +128,7 @@ def write_spills(rows: Iterable[Any], task: Task, folder: str) -> dict[str, Spil
 
 
 def _chunks(spills: Iterable[Spill], share: Share) -> Iterator[list[tuple[Any, ...]]]:
-    codec = pa.Codec("zstd")
+    codec = pa.Codec(_CODEC)
     for spill in spills:
         with open(spill.path, "rb", buffering=0) as file:
             for offset, length, size in chain.from_iterable(spill.chunks.values()):
