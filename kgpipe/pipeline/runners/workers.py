@@ -26,6 +26,7 @@ class Workers:
         self.counts: Counter[str] = Counter()
         self.failure: BaseException | None = None
         self._threads = ThreadPoolExecutor(count)
+        self._one_thread = ThreadPoolExecutor(1)  # taking turns on several costs more processor time
         self._processes: Executor | None = None
         self._counting, self._launcher_busy = threading.Lock(), threading.Lock()
 
@@ -34,9 +35,10 @@ class Workers:
     ) -> Iterator[Results]:
         """Each call has the arguments of `run_share`. They share so many processes or, with none, threads."""
         run = partial(run_share, report_progress=self._report_progress)
-        if processes and self.count > 1 and len(calls) > 1:
+        if processes > 1 and len(calls) > 1:
             run = partial(self._run_in_free_process, self._pool(), threading.Semaphore(processes), run_share)
-        futures = [self._threads.submit(run, *call) for call in calls]
+        threads = self._one_thread if processes == 1 else self._threads
+        futures = [threads.submit(run, *call) for call in calls]
         try:
             for future in as_completed(futures):
                 yield (results := future.result())
@@ -55,7 +57,7 @@ class Workers:
     def stop(self, failure: BaseException | None = None) -> None:
         """Returns when nothing writes any more. A process that exits inside the model would abort."""
         self.failure = self.failure or failure
-        for executor in filter(None, (self._threads, self._processes)):
+        for executor in filter(None, (self._threads, self._one_thread, self._processes)):
             executor.shutdown(cancel_futures=True)
 
     def _run_in_free_process(
