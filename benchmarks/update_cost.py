@@ -1,7 +1,7 @@
 """What an update costs beside a full build: `python benchmarks/update_cost.py CORPUS.jsonl.gz ...`.
 
 Each paragraph of the corpus becomes a document. Short documents are the hard case, since the model's share of
-a build is then least.
+a build is then least. Every 101st is held back for the update, so that it is like the rest.
 """
 
 import argparse
@@ -49,14 +49,16 @@ def main() -> None:
     if len(texts) < wanted:
         parser.error(f"the corpus has {len(texts):,} paragraphs, and {wanted:,} are needed")
     print(f"{flags.documents:,} documents of {sum(map(len, texts)) // wanted} characters on average")
-    share = sum(map(len, texts[flags.documents :])) / sum(map(len, texts[: flags.documents]))
+    added = texts[100::101]
+    del texts[100::101]
+    share = sum(map(len, added)) / sum(map(len, texts))
     print(f"The added 1% of documents has {share:.1%} as much text")
     with tempfile.TemporaryDirectory() as scratch:
         folder = flags.keep or Path(scratch)
         (folder / "corpus").mkdir(parents=True)
-        write_corpus(folder / "corpus/first.jsonl", texts[: flags.documents])
+        write_corpus(folder / "corpus/first.jsonl", texts)
         full = build("full build", folder)
-        write_corpus(folder / "corpus/second.jsonl", texts[flags.documents :], flags.documents)
+        write_corpus(folder / "corpus/second.jsonl", added, flags.documents)
         update, idle = build("1% added", folder), build("no change", folder)
     print(f"Net of an idle run, the update costs {(update - idle) / (full - idle):.1%} of a build.")
 
