@@ -25,6 +25,8 @@ _HISTORY = {
     "deleted": list,
     "options": {"model": str},
 }
+_SINCE_FORMAT_2 = {"segments": list, "checksums": dict, "state": {"files": list}}
+_SEGMENT = {"pattern": str, "fingerprint": str, "linked_mentions": list, "merges": list}
 
 
 def parse_manifest(data: bytes, where: str) -> Manifest:
@@ -51,7 +53,7 @@ def parse_whole_manifest(data: bytes, where: str) -> Manifest:
         raise KgpipeError(
             f"The graph in {where} is an export, which has no history. Name the --output of a build."
         )
-    if not _has_shape(manifest, _HISTORY):
+    if not _has_shape(manifest, _HISTORY) or (manifest["format_version"] > 1 and not _has_segments(manifest)):
         raise _damaged(where)
     return manifest
 
@@ -81,6 +83,12 @@ def is_remote_run(name: str) -> bool:
 def snapshot_number(name: str) -> int | None:
     number, _, run_id = name.partition("-")
     return int(number) if number.isdecimal() and run_id else None
+
+
+def _has_segments(manifest: Manifest) -> bool:
+    return _has_shape(manifest, _SINCE_FORMAT_2) and all(
+        _has_shape(segment, _SEGMENT) and "derived" in segment for segment in manifest["segments"]
+    )
 
 
 def _has_shape(value: Any, shape: Any) -> bool:

@@ -71,9 +71,10 @@ def test_a_newer_format_is_refused_by_name(graph):
     assert "format version 7" in refused(graph, "--input", graph.corpus)
 
 
-def test_a_manifest_with_a_missing_key_is_called_damaged(graph):
+@pytest.mark.parametrize("key", ["snapshot", "checksums", "segments", "merges", "derived"])
+def test_a_manifest_with_a_missing_key_is_called_damaged(graph, key):
     manifest = graph.manifest
-    del manifest["snapshot"]
+    del (manifest if key in manifest else manifest["segments"][0])[key]
     (graph.path / "manifest.json").write_text(json.dumps(manifest))
     assert "damaged" in refused(graph, "--input", graph.corpus)
 
