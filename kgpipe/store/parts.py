@@ -20,8 +20,8 @@ PART_ROWS = {
     "evidence": 4_096,
     "withheld": 4_096,
     "graph-facts": 4_096,
-    "provenance-statements": 16_384,
-    "provenance-evidence": 16_384,
+    "provenance-statements": 4_096,
+    "provenance-evidence": 8_192,
 }
 _NAME = re.compile(r"([a-z-]+)-([0-9]+)[^/]*\Z")
 
