@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kgpipe.errors import InputRefused, StorageFailure
+from kgpipe.pipeline.choosing import DUPLICATE
 from kgpipe.pipeline.models import BATCH_CHARACTERS, MODEL_FAILURE
 from kgpipe.pipeline.run import Run
 from kgpipe.pipeline.task import Tally, Task
@@ -164,7 +165,7 @@ def check_rejects(run: Run, tally: Tally) -> None:
         printable(f"  {code} ({count:,}), such as {': '.join(tally.examples[code])}")
         for code, count in sorted(tally.groups["rejects"].items(), key=lambda item: (-item[1], item[0]))
     )
-    remedy = [_RESTARTING_IDS] * ("duplicate_id" in tally.groups["rejects"])
+    remedy = [_RESTARTING_IDS] * (DUPLICATE in tally.groups["rejects"])
     raise InputRefused("\n".join([problem, *causes, *remedy]))
 
 

@@ -51,11 +51,12 @@ def write_file_states(
 ) -> None:
     """Even with no new snapshot, or a file that was only saved anew would be parsed every night."""
     run = task.run
+    if not (run.partitions or run.has_parsed_files):
+        return
     data = parquet_bytes(table_of(FILES_SCHEMA, _merged(states, unkept)))
     if not run.partitions:
         previous = task.previous_manifest() or {}
-        stored = [previous["checksums"][path] for path in previous["state"]["files"]]
-        if not run.has_parsed_files or stored == [checksum(data)]:
+        if [previous["checksums"][path] for path in previous["state"]["files"]] == [checksum(data)]:
             return
     task.write("files", part_file(run.name, "files", partition, 0, "parquet"), data)
 
